@@ -1,0 +1,47 @@
+"""What every command shares: results on stdout, progress and warnings on stderr."""
+
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Annotated
+
+import typer
+from rich.console import Console
+from rich.progress import Progress, TimeElapsedColumn
+
+# Markup is off so that users' text stays text. Style with rich.text.Text.
+out = Console(markup=False, highlight=False, emoji=False)
+err = Console(markup=False, highlight=False, emoji=False, stderr=True, soft_wrap=True)
+
+JsonFlag = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+
+
+def print_json(result: object) -> None:
+    print(json.dumps(result, indent=2, allow_nan=False))
+
+
+def warn(message: str) -> None:
+    err.print(f"warning: {message}", style="yellow")
+
+
+@contextmanager
+def progress(title: str) -> Iterator[Callable[..., None]]:
+    """Yield `report(fraction, note="")`: a bar in a terminal, and a line every tenth in a log."""
+    if err.is_terminal:
+        with Progress(
+            *Progress.get_default_columns(), TimeElapsedColumn(), console=err, transient=True
+        ) as bar:
+            task = bar.add_task(title, total=1.0)
+            yield lambda fraction, note="": bar.update(
+                task, completed=fraction, description=f"{title} {note}"
+            )
+        return
+    tenths_shown = 0
+
+    def report(fraction: float, note: str = "") -> None:
+        nonlocal tenths_shown
+        if int(fraction * 10) > tenths_shown:
+            tenths_shown = int(fraction * 10)
+            err.print(f"{title} {fraction:.0%} {note}".rstrip())
+
+    yield report

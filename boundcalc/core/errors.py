@@ -1,0 +1,26 @@
+"""The error that users see, and the helpers that word it."""
+
+import difflib
+import importlib.util
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """Bad input. The message names the cause and the fix; the command line exits with status 2."""
+
+
+def closest(name: str, known: Iterable[str]) -> str | None:
+    """The known name that `name` most likely misspells."""
+    folded = {candidate.lower(): candidate for candidate in known}
+    matches = difflib.get_close_matches(name.lower()[:100], folded, n=1)
+    return folded[matches[0]] if matches else None
+
+
+def require_extra(extra: str, purpose: str, *modules: str) -> None:
+    """Say how to install an optional extra when one of its modules is missing."""
+    for module in modules:
+        if importlib.util.find_spec(module) is None:
+            raise InputError(
+                f"{purpose} needs {module}, which comes with boundcalc's extra '{extra}'. "
+                f"In a clone of boundcalc, run: pip install '.[{extra}]'"
+            )

@@ -1,0 +1,102 @@
+"""Reading and writing users' files: atomic writes, tolerant text, versioned JSON."""
+
+import codecs
+import json
+import os
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from boundcalc.core.errors import InputError
+
+PathLike = str | os.PathLike[str]
+
+
+def check_writable(path: PathLike) -> Path:
+    """Refuse a destination that cannot be written. Call it before long work, too."""
+    target = Path(path)
+    if target.is_dir():
+        raise InputError(f"{target} is a folder. Give the name of a file.")
+    if not target.parent.is_dir():
+        raise InputError(
+            f"cannot write {target}: the folder {target.parent} does not exist. Create it first."
+        )
+    if not os.access(target.parent, os.W_OK):
+        raise InputError(f"cannot write {target}: the folder {target.parent} is read-only. Choose another.")
+    return target
+
+
+@contextmanager
+def atomic_path(path: PathLike) -> Iterator[Path]:
+    """Yield a scratch path with the same suffix, which replaces `path` only if the block succeeds."""
+    target = check_writable(path)
+    if target.is_char_device() or target.is_fifo():
+        yield target  # renaming would replace the device itself
+        return
+    target = target.resolve()  # write through a link, as open() would
+    scratch = target.with_name(f".partial-{uuid.uuid4().hex[:12]}{target.suffix}")
+    try:
+        yield scratch
+        with scratch.open("rb+") as written:
+            os.fsync(written.fileno())
+        scratch.replace(target)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror or error}.") from error
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def write_text(path: PathLike, text: str) -> None:
+    """Write UTF-8 text atomically."""
+    with atomic_path(path) as scratch:
+        scratch.write_bytes(text.encode())
+
+
+def read_text(path: PathLike, *, max_bytes: int) -> str:
+    """Read text as editors save it: UTF-8 or UTF-16 with a byte-order mark, else Windows-1252."""
+    try:
+        with Path(path).open("rb") as file:
+            raw = file.read(max_bytes + 1)
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror or error}. Check the path.") from error
+    if len(raw) > max_bytes:
+        raise InputError(f"{path} is larger than the limit of {max_bytes:,} bytes for this kind of file.")
+    if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return raw.decode("utf-16", errors="replace")
+    raw = raw.removeprefix(codecs.BOM_UTF8)
+    try:
+        return raw.decode()
+    except UnicodeDecodeError:
+        return raw.decode("cp1252", errors="replace")
+
+
+def write_document(path: PathLike, kind: str, version: int, body: Mapping[str, Any]) -> None:
+    """Write one of our JSON formats, marked with its kind and version."""
+    document = {"format": f"boundcalc.{kind}", "version": version, **body}
+    write_text(path, json.dumps(document, indent=1, allow_nan=False) + "\n")
+
+
+def read_document(path: PathLike, kind: str, version: int, *, max_bytes: int) -> dict[str, Any]:
+    """Read one of our JSON formats at any version up to `version`."""
+    text = read_text(path, max_bytes=max_bytes)
+    try:
+        document = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not a {kind} file: it is not valid JSON ({error}).") from error
+    if not isinstance(document, dict) or document.get("format") != f"boundcalc.{kind}":
+        raise InputError(f'{path} is not a {kind} file: it lacks "format": "boundcalc.{kind}".')
+    check_version(path, kind, document.get("version"), version)
+    return document
+
+
+def check_version(path: PathLike, kind: str, found: object, newest: int) -> None:
+    """Refuse a file whose format version this release does not know."""
+    if type(found) is not int or found < 1:
+        raise InputError(f"{path} is damaged: its {kind} format version is {found!r}, not a whole number.")
+    if found > newest:
+        raise InputError(
+            f"{path} has {kind} format version {found}, and this boundcalc reads up to {newest}. "
+            "Upgrade boundcalc."
+        )

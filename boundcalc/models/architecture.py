@@ -1,0 +1,94 @@
+"""The sizes of an oscillator, and where each layer sits in one flat vector of weights."""
+
+import operator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal, TypeVar
+
+from boundcalc.core.errors import InputError
+
+Activation = Literal["relu", "prelu"]
+Array = TypeVar("Array", bound=Any)  # a torch tensor or a NumPy array
+
+LARGEST = {"p": 4096, "q": 4096, "r": 4096, "w_Gamma": 4096, "w_Pi": 4096, "h_Pi": 32}
+MOST_WEIGHTS = 20_000_000
+
+
+@dataclass(frozen=True)
+class Layer:
+    """An affine map, stored by rows as the matrix [W | b], and the activation after it."""
+
+    inputs: int
+    outputs: int
+    start: int
+    hidden: bool
+    slope: int | None  # where its PReLU slope is in the flat vector
+
+    @property
+    def stop(self) -> int:
+        return self.start + self.outputs * (self.inputs + 1)
+
+    def matrix(self, weights: Array) -> Array:
+        """A view of [W | b] in the flat vector."""
+        return weights[self.start : self.stop].reshape(self.outputs, self.inputs + 1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Architecture:
+    """Eqs. 1-3 of Huang, Zuev, Xia and Beer. `h_Pi` counts the readout's affine layers."""
+
+    p: int
+    q: int
+    r: int
+    w_Gamma: int
+    w_Pi: int
+    h_Pi: int
+    activation: Activation = "relu"
+
+    def __post_init__(self) -> None:
+        for name, largest in LARGEST.items():
+            object.__setattr__(self, name, whole_number(name, getattr(self, name), 1, largest))
+        if self.activation not in ("relu", "prelu"):
+            raise InputError(f"activation must be 'relu' or 'prelu', not {self.activation!r}.")
+        if self.size > MOST_WEIGHTS:
+            raise InputError(
+                f"these sizes give {self.size:,} weights, and the limit is {MOST_WEIGHTS:,}. "
+                "Use smaller widths."
+            )
+
+    @cached_property
+    def layers(self) -> tuple[Layer, ...]:
+        """The field's two layers, then the readout's. Any slopes follow the last matrix."""
+        shapes = []
+        for widths in (
+            [2 * self.r + self.p, self.w_Gamma, self.r],
+            [self.r + self.p + 1, *[self.w_Pi] * (self.h_Pi - 1), self.q],
+        ):
+            shapes += [(widths[k], widths[k + 1], k + 2 < len(widths)) for k in range(len(widths) - 1)]
+        layers, start = [], 0
+        slope = sum(outputs * (inputs + 1) for inputs, outputs, _ in shapes)
+        for inputs, outputs, hidden in shapes:
+            has_slope = hidden and self.activation == "prelu"
+            layers.append(Layer(inputs, outputs, start, hidden, slope if has_slope else None))
+            start, slope = layers[-1].stop, slope + has_slope
+        return tuple(layers)
+
+    @property
+    def field(self) -> tuple[Layer, ...]:
+        return self.layers[:2]
+
+    @property
+    def readout(self) -> tuple[Layer, ...]:
+        return self.layers[2:]
+
+    @cached_property
+    def size(self) -> int:
+        """The number of weights, biases and slopes."""
+        return self.layers[-1].stop + sum(layer.slope is not None for layer in self.layers)
+
+
+def whole_number(name: str, value: Any, least: int, most: int) -> int:
+    """`value` as an int, refused unless it lies in the range."""
+    if isinstance(value, bool) or not hasattr(value, "__index__") or not least <= value <= most:
+        raise InputError(f"{name} must be a whole number from {least:,} to {most:,}, not {value!r}.")
+    return operator.index(value)

@@ -1,0 +1,97 @@
+"""The two matrix products that do nearly all the work, blocked to stay in registers."""
+
+from collections.abc import Callable, Iterator
+
+from boundcalc.models.kernel.vectors import Code, Index, Pointer, Value
+
+Finish = Callable[[Value, Value], None]  # receives an output's index and its row
+
+
+def _split(size: int, most: int) -> list[tuple[int, int]]:
+    """The fewest blocks that cover `size`, as even as can be: (height, how many) for each height."""
+    blocks = -(-size // most)
+    height, taller = divmod(size, blocks)
+    return [(h, count) for h, count in ((height + 1, taller), (height, blocks - taller)) if count]
+
+
+def _blocks(code: Code, size: int, most: int) -> Iterator[tuple[Value, int]]:
+    """Loop over those blocks, giving each one's first index and height."""
+    done = 0
+    for height, count in _split(size, most):
+        with code.loop(count * height, step=height) as first:
+            yield first + done, height
+        done += count * height
+
+
+def matrix_times_rows(
+    code: Code,
+    matrix: Pointer,
+    rows: Pointer,
+    finish: Finish,
+    *,
+    shape: tuple[int, int],
+    strides: tuple[int, int],
+    bias: bool = False,
+) -> None:
+    """For each o, finish(o, sum over i of matrix[o, i] rows[i]). A bias is one more column."""
+    (outputs, inputs), (down, across) = shape, strides
+    # One row of input and two broadcast weights need registers too.
+    most = (code.target.registers - 2) // code.target.registers_per_row - 1
+    for first, height in _blocks(code, outputs, most):
+        block = matrix + first * down
+        sums = [
+            code.variable(code.row, code.broadcast(block[o * down + inputs * across]) if bias else 0)
+            for o in range(height)
+        ]
+        with code.loop(inputs, unroll=UNROLL) as i:
+            row, column = rows[i], block + i * across
+            for o, total in enumerate(sums):
+                total[0] = code.multiply_add(code.broadcast(column[o * down]), row, total[0])
+        for o, total in enumerate(sums):
+            finish(first + o, total[0])
+
+
+def _outer_block(registers: int, left: int, right: int) -> tuple[int, int]:
+    """The block of sums that fits the registers and takes the fewest cycles over the whole product."""
+
+    def half_cycles(block: tuple[int, int]) -> int:
+        # Two multiply-adds and two loads a cycle; a sum can be added to every fourth cycle.
+        return sum(
+            m * n * (max(a * b, a + b, 8) + 1)
+            for a, m in _split(left, block[0])
+            for b, n in _split(right, block[1])
+        )
+
+    sides = range(1, 9)
+    return min(((a, b) for a in sides for b in sides if a * b + min(a, b) < registers), key=half_cycles)
+
+
+def add_outer_products(
+    code: Code, sums: Pointer, left: Pointer, right: Pointer, *, shape: tuple[int, int], frames: Index, stride: int
+) -> None:
+    """sums[o, i] += left[o] right[i], over `frames` sets of rows that lie `stride` rows apart.
+
+    Each sum is one register wide; its lanes are added up once, when the tile is done.
+    """
+    parts = code.target.registers_per_row
+    left, right = left.view(code.register), right.view(code.register)
+    down, across = shape[1], 1
+    if shape[0] < shape[1]:  # the shorter side is read again for each block, so it should stay in L1
+        left, right, shape, down, across = right, left, (shape[1], shape[0]), across, down
+    tallest, widest = _outer_block(code.target.registers, *shape)
+    for top, height in _blocks(code, shape[0], tallest):
+        for side, width in _blocks(code, shape[1], widest):
+            block = sums + (top * down + side * across)
+            cells = [(o, i) for o in range(height) for i in range(width)]
+            if height < width:  # hold the shorter side in registers, and pass the other by it
+                cells.sort(key=lambda cell: cell[1])
+            totals = {(o, i): code.variable(code.register) for o, i in cells}
+            with code.loop(frames) as frame, code.loop(parts, unroll=OUTER_UNROLL) as part:
+                a = left + ((frame * stride + top) * parts + part)
+                b = right + ((frame * stride + side) * parts + part)
+                for (o, i), total in totals.items():
+                    total[0] = code.multiply_add(a[o * parts], b[i * parts], total[0])
+            for (o, i), total in totals.items():
+                block[o * down + i * across] += total[0]
+UNROLL = 2
+OUTER_UNROLL = 2

@@ -1,6 +1,7 @@
-"""Checks on the numbers that users pass as options."""
+"""Checks on the numbers that users pass as options, and on sizes."""
 
 import math
+import os
 from numbers import Integral, Real
 
 from boundcalc.core.errors import InputError
@@ -23,3 +24,28 @@ def whole(name: str, value: object, *, least: int) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise InputError(f"{name} must be a whole number, {least} or more, not {value!r}.")
     return int(value)
+
+
+def check_fits(what: str, size: float, fix: str) -> None:
+    """Refuse `size` bytes before allocating them, if they are more than the machine has."""
+    if not hasattr(os, "sysconf"):
+        return  # Windows does not overcommit, so the allocation itself fails at once
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    if size > memory:
+        raise InputError(
+            f"{what} would take {size / 1e9:,.1f} GB, and this machine has {memory / 1e9:,.1f} GB. {fix}"
+        )
+
+
+def count_steps(T: float, dt: float, *, most: int) -> int:
+    """How many of the times 0, dt, 2 dt, ... come before T."""
+    ratio = positive("T", T) / positive("dt", dt)
+    if ratio > most + 1e-6:
+        raise InputError(
+            f"T = {T:g} at dt = {dt:g} makes {ratio:,.0f} steps, above the limit of {most:,}. "
+            "Choose a shorter T or a longer dt."
+        )
+    steps = math.ceil(ratio - 1e-6)
+    if steps < 2:
+        raise InputError(f"T = {T:g} at dt = {dt:g} makes fewer than two steps. Choose a T above dt.")
+    return steps

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
 
-LANES = 64
 X, V, Z = 0, 1, 2  # displacement, velocity and hysteretic displacement, on the first axis of a state
 
 _compiled = numba.njit(cache=True, nogil=True, error_model="numpy")
@@ -20,9 +19,10 @@ _compiled = numba.njit(cache=True, nogil=True, error_model="numpy")
 def integrate(
     u: Array, dt: float, substeps: int, damping: Array, constants: tuple[float, ...], roof: Array
 ) -> Array:
-    """Fill `roof` (steps, lanes) from `u` (steps, lanes), joined by lines. Return each lane's peak drift speed.
+    """Fill `roof` from `u`, both (steps, lanes), and return each lane's peak drift speed.
 
-    `damping` is C / m, and `constants` is (lam k / m, (1 - lam) k / m, beta, gamma, s).
+    The values of `u` are joined by lines. `damping` is C / m, and `constants` is
+    (lam k / m, (1 - lam) k / m, beta, gamma, s).
     """
     steps, lanes = u.shape
     storeys = len(damping)

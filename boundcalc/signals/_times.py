@@ -1,0 +1,78 @@
+"""The step of a list of times."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from numpy.typing import NDArray
+
+from boundcalc.core.errors import InputError
+from boundcalc.signals._dataset import Floats
+
+
+def even_step(times: Floats, place: Callable[[int, int], str]) -> float:
+    """The common step of times (samples, steps). `place(sample, step)` says where a time is in its file."""
+    step = _step(times[0], partial(place, 0))
+    for sample in np.flatnonzero((times != times[0]).any(axis=1)).tolist():
+        other = _step(times[sample], partial(place, sample))
+        if not same_step(other, step):
+            raise InputError(
+                f"{place(sample, 1)}: this sample's step is {other:.6g}, and the first sample's is "
+                f"{step:.6g}. Resample them to one step, or keep them in separate files."
+            )
+    return step
+
+
+def same_step(first: float, second: float) -> bool:
+    """Equal to within the four or five digits to which people write a step such as 1/256."""
+    return math.isclose(first, second, rel_tol=2e-4)
+
+
+def _step(times: Floats, place: Callable[[int], str]) -> float:
+    """The step of evenly spaced times, allowing for the digits that they were rounded to."""
+    if len(times) < 2:
+        raise InputError(f"{place(0)}: a signal needs at least two times, and there is only one.")
+    noise = 2 * float(np.spacing(np.abs(times).max()))
+    values = times.astype(np.float64)
+    gaps, step = np.diff(values), float(values[-1] - values[0]) / (len(values) - 1)
+    if gaps.min() <= 0:
+        at = int(np.argmax(gaps <= 0)) + 1
+        raise InputError(
+            f"{place(at)}: the time goes from {values[at - 1]:.12g} to {values[at]:.12g}, and must rise. "
+            "Remove repeated rows, or save more digits. If a new sample starts here, add a column 'sample'."
+        )
+    if not 1e-300 < step < 1e300:
+        raise InputError(f"{place(1)}: a step of {step:g} is out of range. Give the times in seconds.")
+    drift = np.abs(values - values[0] - step * np.arange(len(values)))
+    error = max(float(np.ptp(gaps)), float(drift.max()))
+    rounding = _rounding(values, step / 2.5)
+    if error > min(max(1e-3 * step, 1.001 * rounding) + noise, 0.41 * step):
+        usual = float(np.median(gaps))
+        at = int(np.argmax(np.abs(gaps - usual) >= 0.49 * np.abs(gaps - usual).max())) + 1
+        raise InputError(
+            f"{place(at)}: the time step is uneven. From {values[at - 1]:.12g} to {values[at]:.12g} is "
+            f"{gaps[at - 1]:.6g}, where the usual step is {usual:.6g}. Fill the gap or resample evenly."
+        )
+    return tidy(step, (error + noise) / (len(values) - 1))
+
+
+def tidy(step: float, doubt: float) -> float:
+    """The plainest step or rate within `doubt` of `step`: 0.01 for 0.0099999998, 1/256 for 0.003906."""
+    for digits in range(15):
+        for candidate in (float(f"{step:.{digits}e}"), 1 / float(f"{1 / step:.{digits}e}")):
+            if abs(candidate - step) <= doubt + 1e-15 * step:
+                return candidate
+    return step
+
+
+def _rounding(values: NDArray[np.float64], most: float) -> float:
+    """The last decimal place that the largest times were printed to, if it is no coarser than `most`."""
+    sizes = np.abs(values)
+    decades = np.floor(np.log10(np.where(sizes > 0, sizes, sizes.max())))
+    coarsest = int(np.floor(np.log10(most)))
+    for place in range(coarsest, coarsest - 4, -1):
+        for unit in (10.0**place, 10.0 ** (place + decades - decades.max())):  # as by %f, and as by %g
+            if np.abs(values / unit - np.rint(values / unit)).max() < 1e-3:
+                return 10.0**place
+    return 0.0

@@ -26,6 +26,7 @@ def read_arrays(path: str, variables: Variables, choice: Choice, layout: str | N
     if choice.sample is not None:
         raise InputError(f"{path} holds arrays, whose samples lie along an axis. Use layout=, not sample=.")
 
+    steps = _stated_steps(path, variables)
     names = [name for name, variable in variables.items() if name in ("u", "y") or not _is_setting(variable)]
     numeric = {i for i, name in enumerate(names) if variables[name].kind == "number"}
     roles = assign_roles(path, "variable", names, numeric, choice)
@@ -43,7 +44,6 @@ def read_arrays(path: str, variables: Variables, choice: Choice, layout: str | N
     )
     u, y = (_join([signals[name] for name in chosen]) for chosen in (inputs, targets))
     assert u is not None
-    steps = _stated_steps(path, variables)
     if time is not None and times is not None:
         if len(times) != u.shape[1]:
             raise InputError(

@@ -1,6 +1,7 @@
 """What every reader shares: the meaning of names and of units."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -59,7 +60,7 @@ class Roles:
 
 def split_unit(label: str) -> tuple[str, str]:
     """'Time (ms)' and 'time_ms' both give ('time', 'ms')."""
-    text = label[:200].casefold().strip()
+    text = unicodedata.normalize("NFKC", label[:200]).casefold().strip()
     parts = re.fullmatch(r"(.*?)[(\[](.*)[)\]]", text, re.DOTALL)
     if not parts and (parts := re.fullmatch(r"(.+?)(?: in |[_ /,]+)(\S+)", text)):
         known = parts[2] in _SECONDS if _role_of_name(parts[1]) == "time" else in_si(parts[2]) is not None
@@ -128,9 +129,12 @@ def assign_roles(path: str, noun: str, labels: Sequence[str], numeric: set[int],
         return roles
 
     roles.inputs = having("input") or having("labelled input")
+    unnamed = [i for i in named if named[i] is None and labels[i]]
     unknown = [i for i in named if named[i] is None and i in numeric]
-    if not roles.inputs and len(unknown) == 1:
-        roles.inputs, unknown = unknown, []
+    if not roles.inputs and len(unknown or unnamed) == 1:
+        roles.inputs, unknown = unknown or unnamed, []
+    if not roles.inputs and not unknown:
+        raise InputError(f"{path} has no input: its {noun}s are {listing(labels)}. Add one, and name it u.")
     if not roles.inputs or (unknown and not roles.targets and choice.targets is None):
         raise InputError(
             f"{path} is ambiguous: its {noun}s are {listing(labels)}, and their names do not say which are "

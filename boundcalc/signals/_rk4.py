@@ -76,9 +76,9 @@ def _field(
         x, v, z = state[X, floor], state[V, floor], state[Z, floor]
         x_below, v_below = state[X, floor - 1], state[V, floor - 1]
         dx, dv, dz, dv_below = slope[X, floor], slope[V, floor], slope[Z, floor], slope[V, floor - 1]
-        if s == 3:
+        if s in (1, 2, 3):  # the usual exponents, without a call to pow
             for lane in range(lanes):
-                power[lane] = z[lane] * z[lane]
+                power[lane] = z[lane] * z[lane] if s == 3 else abs(z[lane]) if s == 2 else 1.0
         else:
             for lane in range(lanes):
                 power[lane] = abs(z[lane]) ** (s - 1)

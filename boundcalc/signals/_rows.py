@@ -9,7 +9,7 @@ from itertools import chain, islice
 
 from boundcalc.core.errors import InputError
 from boundcalc.signals._cells import is_missing, is_value
-from boundcalc.signals._contents import in_seconds, in_si, role_of
+from boundcalc.signals._contents import in_seconds, in_si, role_of, split_unit
 
 Row = tuple[int, list[str]]  # a line number from 1, and the cells
 
@@ -47,7 +47,9 @@ def split_table(path: str, text: str) -> Table:
             f"{path} has {width:,} columns, above the limit of {MAX_COLUMNS:,}. "
             "Put one time step in each row."
         )
-    counts = Counter(i for cells in typical for i, cell in enumerate(cells) if is_value(cell))
+    counts = Counter(
+        i for cells in typical for i, cell in enumerate(cells) if is_value(cell) or is_missing(cell)
+    )
     numeric = {i for i, count in counts.items() if 2 * count >= len(typical)}
 
     labels, start = _header(head, width, numeric, delimiter)
@@ -117,7 +119,8 @@ def _rows(path: str, text: str, delimiter: str | None) -> Iterator[Row]:
     """The rows that are not blank."""
     if delimiter is None:
         for number, line in enumerate(_lines(text), 1):
-            if cells := _words(line) if '"' in line or "(" in line or "[" in line else line.split():
+            cells = _words(line) if '"' in line or "(" in line or "[" in line else line.split()
+            if "".join(cells).strip():
                 yield number, cells
         return
     reader = csv.reader(_lines(text), delimiter=delimiter, skipinitialspace=delimiter != " ")
@@ -161,7 +164,10 @@ def _header(head: list[Row], width: int, numeric: set[int], delimiter: str | Non
     labels = above[index]
     if index + 1 < len(above) and _are_units(above[index + 1], labels):
         units = [unit.strip("()[]") for unit in above[index + 1]] + [""] * len(labels)
-        labels = [f"{label} ({unit})" if unit else label for label, unit in zip(labels, units, strict=False)]
+        labels = [
+            label if unit in ("", "-") or split_unit(label)[1] else f"{label} ({unit})"
+            for label, unit in zip(labels, units, strict=False)
+        ]
         start = max(start, index + 2)
     return labels, start
 
@@ -188,6 +194,8 @@ def _are_units(cells: list[str], labels: list[str]) -> bool:
     """Whether a row gives the units of the labels above it."""
     if any(map(is_value, cells)) or not any(cells):
         return False
+    if len(cells) > 1 and set(cells) == {"-"}:
+        return True
     if any(in_seconds(cell) and role_of(label) == "time" for cell, label in zip(cells, labels, strict=False)):
         return True
     return all(re.fullmatch(r"[(\[].*[)\]]", cell) or in_si(cell) for cell in cells if cell)

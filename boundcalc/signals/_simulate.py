@@ -46,7 +46,7 @@ def simulate(
     solver = _Solver(frame, dt, target)
 
     import scipy.linalg  # noqa: F401  (loaded now, so that the limit below reaches its BLAS too)
-    from threadpoolctl import threadpool_limits
+    from threadpoolctl import threadpool_limits  # type: ignore[import-untyped, unused-ignore]
 
     u, y = np.empty((2, samples, steps, 1), np.float32)
     # With the grid in the key, one seed cannot give near copies that fingerprints would not recognise.

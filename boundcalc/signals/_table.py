@@ -13,7 +13,7 @@ from boundcalc.signals._cells import decimal_mark, is_clock, plain, read_clock, 
 from boundcalc.signals._contents import Choice, Contents, Roles, assign_roles, in_seconds, split_unit
 from boundcalc.signals._peer import looks_like_peer, read_peer
 from boundcalc.signals._rows import Row, Table, filled_width, split_table
-from boundcalc.signals._times import even_step
+from boundcalc.signals._times import even_step, tidy
 
 Array = NDArray[np.float64]
 Indices = NDArray[np.intp]
@@ -85,9 +85,9 @@ class _Columns:
         self.values: dict[int, Array] = dict(zip(self.used, values, strict=True))
 
     def _read(self, rows: list[Row]) -> list[NDArray[np.generic]]:
-        width = self.table.width
+        width, last = self.table.width, max([*self.used, *self.table.numeric])
         for line, cells in rows:
-            if len(cells) != width and (len(cells) <= self.used[-1] or filled_width(cells) > width):
+            if len(cells) != width and (len(cells) <= last or filled_width(cells) > width):
                 raise InputError(
                     f"{self.path}, line {line}: this row has {filled_width(cells)} values, where "
                     f"{'the header has' if self.table.labels else 'the others have'} {width}. "
@@ -155,4 +155,6 @@ class _Columns:
         if scale is None:
             raise InputError(f"{self.path}: {unit!r} is not a known unit of time. Use s, ms, us, min or h.")
         dt = even_step(times, lambda sample, step: self._place(self.lines, column, order[sample, step]))
-        return None if guessed and dt == 1 else float(f"{dt * scale:.15g}") if scale != 1 else dt
+        if guessed and dt == 1:
+            return None
+        return tidy(dt * scale, 0.0)

@@ -33,8 +33,11 @@ def _step(times: Floats, place: Callable[[int], str]) -> float:
     """The step of evenly spaced times, allowing for the digits that they were rounded to."""
     if len(times) < 2:
         raise InputError(f"{place(0)}: a signal needs at least two times, and there is only one.")
-    noise = 2 * float(np.spacing(np.abs(times).max()))
     values = times.astype(np.float64)
+    with np.errstate(over="ignore"):
+        single = times.astype(np.float32)
+    # Times that were once float32 keep its errors, in whatever type they are stored now.
+    noise = 2 * float(np.spacing(np.abs(single if (single == values).all() else values).max()))
     gaps, step = np.diff(values), float(values[-1] - values[0]) / (len(values) - 1)
     if gaps.min() <= 0:
         at = int(np.argmax(gaps <= 0)) + 1
@@ -52,9 +55,10 @@ def _step(times: Floats, place: Callable[[int], str]) -> float:
         at = int(np.argmax(np.abs(gaps - usual) >= 0.49 * np.abs(gaps - usual).max())) + 1
         raise InputError(
             f"{place(at)}: the time step is uneven. From {values[at - 1]:.12g} to {values[at]:.12g} is "
-            f"{gaps[at - 1]:.6g}, where the usual step is {usual:.6g}. Fill the gap or resample evenly."
+            f"{gaps[at - 1]:.6g}, where the usual step is {usual:.6g}. "
+            "Fill the gap, resample evenly, or save the times with more digits."
         )
-    return tidy(step, (error + noise) / (len(values) - 1))
+    return tidy(step, (error + 2 * float(np.spacing(np.abs(times).max()))) / (len(values) - 1))
 
 
 def tidy(step: float, doubt: float) -> float:
@@ -69,7 +73,7 @@ def tidy(step: float, doubt: float) -> float:
 def _rounding(values: NDArray[np.float64], most: float) -> float:
     """The last decimal place that the largest times were printed to, if it is no coarser than `most`."""
     sizes = np.abs(values)
-    decades = np.floor(np.log10(np.where(sizes > 0, sizes, sizes.max())))
+    decades = np.floor(np.log10(np.maximum(sizes, 1e-6 * most)))
     coarsest = int(np.floor(np.log10(most)))
     for place in range(coarsest, coarsest - 4, -1):
         for unit in (10.0**place, 10.0 ** (place + decades - decades.max())):  # as by %f, and as by %g

@@ -1,0 +1,1 @@
+"""Declarations and everything that reads them. The public names are in `boundcalc` itself."""

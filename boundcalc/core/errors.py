@@ -1,4 +1,4 @@
-"""The error that users see, and the helpers that word it."""
+"""The errors that users see, and the helpers that word them."""
 
 import difflib
 import importlib.util
@@ -7,6 +7,10 @@ from collections.abc import Iterable
 
 class InputError(ValueError):
     """Bad input. The message names the cause and the fix; the command line exits with status 2."""
+
+
+class Unreachable(ValueError):
+    """`solve` found no value that meets the target. The message says why."""
 
 
 def closest(name: str, known: Iterable[str]) -> str | None:

@@ -100,3 +100,8 @@ def check_version(path: PathLike, kind: str, found: object, newest: int) -> None
             f"{path} has {kind} format version {found}, and this boundcalc reads up to {newest}. "
             "Upgrade boundcalc."
         )
+
+
+def csv_text(cell: str) -> str:
+    """Text that a spreadsheet shows as text, and does not run as a formula."""
+    return f"'{cell}" if cell.startswith(("=", "+", "-", "@", "\t", "\r")) else cell

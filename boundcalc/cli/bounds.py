@@ -1,0 +1,224 @@
+"""The calculator: list, show, eval, solve and sweep."""
+
+import math
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from rich.table import Table
+
+from boundcalc import catalogue
+from boundcalc.cli._console import JsonFlag, err, out, print_json, warn
+from boundcalc.cli._lookup import (
+    Assignments,
+    IdArgument,
+    ParamsOption,
+    PresetOption,
+    find,
+    find_all,
+    gather,
+    split_assignment,
+)
+from boundcalc.core import growth as slopes
+from boundcalc.core import solve as solver
+from boundcalc.core.decimals import exact_text
+from boundcalc.core.declarations import Bound
+from boundcalc.core.errors import InputError, Unreachable
+from boundcalc.core.explanation import describe
+from boundcalc.core.files import check_writable
+from boundcalc.core.parameters import Param
+from boundcalc.core.result import evaluate
+from boundcalc.core.text import formula_text
+
+app = typer.Typer()
+_PANEL = "Evaluate"
+
+
+def _record(statement: Bound) -> dict[str, Any]:
+    return {
+        "id": statement.id,
+        "description": statement.description,
+        "source": str(statement.source or "") or None,
+        "standing": statement.standing,
+        "correction": statement.correction or None,
+    }
+
+
+@app.command("list", rich_help_panel=_PANEL)
+def list_statements(
+    theory: Annotated[str | None, typer.Argument(help="Only this theory, or the bounds in FILE.py.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """List the statements, with their standing."""
+    statements = find_all(theory) if theory else catalogue.statements()
+    if as_json:
+        print_json({"statements": [_record(statement) for statement in statements]})
+        return
+    table = Table(box=None, pad_edge=False)
+    for title in ("id", "standing"):
+        table.add_column(title, no_wrap=True)
+    table.add_column("what it bounds", overflow="fold")
+    for statement in statements:
+        table.add_row(statement.id, statement.standing, statement.description)
+    out.print(table)
+
+
+@app.command(rich_help_panel=_PANEL)
+def show(id: IdArgument, as_json: JsonFlag = False) -> None:
+    """Show a statement's formula, parameters, side conditions and assumptions."""
+    statement = find(id)
+    if not as_json:
+        print(describe(statement))
+        return
+    symbols = statement.symbols.items()
+    print_json(
+        _record(statement)
+        | {
+            "formula": formula_text(statement.rhs),
+            "parameters": {
+                name: {"description": item.description, "domain": str(item.domain)}
+                for name, item in symbols
+                if isinstance(item, Param)
+            },
+            "derived": {
+                name: formula_text(item.args[0]) for name, item in symbols if not isinstance(item, Param)
+            },
+            "conditions": list(map(repr, statement.conditions)),
+            "assumptions": list(statement.assumptions),
+            "presets": list(statement.setting.presets),
+        }
+    )
+
+
+@app.command("eval", rich_help_panel=_PANEL)
+def evaluate_statement(
+    id: IdArgument,
+    assignments: Assignments = None,
+    preset: PresetOption = None,
+    params: ParamsOption = None,
+    digits: Annotated[
+        int | None, typer.Option(metavar="D", help="Significant digits, rounded outward: 6, or 25 in JSON.")
+    ] = None,
+    explain: Annotated[bool, typer.Option("--explain", help="Show every step and assumption.")] = False,
+    growth: Annotated[bool, typer.Option("--growth", help="Show the growth exponent in each input.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Evaluate a statement rigorously.
+
+    Example: boundcalc eval oscillator.theorem1 --preset case1 N=1e6 --explain
+    """
+    statement = find(id)
+    values, preset = gather(assignments, params, preset)
+    result = evaluate(statement, values, preset, digits)
+    exponents = slopes.growth(statement, (), values, preset) if growth else {}
+    rows = {name: (_exponent(item.local), _exponent(item.limiting)) for name, item in exponents.items()}
+    if as_json:
+        extra = {name: {"local": local, "limiting": limiting} for name, (local, limiting) in rows.items()}
+        print_json(result.to_json() | ({"growth": extra} if growth else {}))
+        return
+    print(result.explain() if explain else result)
+    if rows:
+        print(f"\nGrowth exponents; {next(iter(rows))} matters most here")
+        table = Table("  input", "here", "in the limit", box=None, pad_edge=False)
+        for name, cells in rows.items():
+            table.add_row(f"  {name}", *(cell or "-" for cell in cells))
+        out.print(table)
+
+
+def _exponent(value: Any) -> str | None:
+    if isinstance(value, float):
+        return f"{value:.4g}" if math.isfinite(value) else str(value)
+    return None if value is None else str(value)
+
+
+@app.command(rich_help_panel=_PANEL)
+def solve(
+    id: IdArgument,
+    name: Annotated[str, typer.Option("--for", metavar="NAME", help="The parameter to find.")],
+    target: Annotated[str, typer.Option(metavar="VALUE", help="What the bound must not exceed.")],
+    assignments: Assignments = None,
+    preset: PresetOption = None,
+    params: ParamsOption = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Find where one parameter makes a bound meet a target, on the safe side.
+
+    Example: boundcalc solve oscillator.theorem1 --preset case1 --for N --target 0.1
+    """
+    statement = find(id)
+    values, preset = gather(assignments, params, preset)
+    question = {"id": statement.id, "for": name, "target": target}
+    try:
+        solution = solver.solve(statement, name, target, values, preset)
+    except Unreachable as reason:
+        if as_json:
+            print_json(question | {"value": None, "status": "unreachable", "reason": str(reason)})
+        else:
+            print(f"unreachable: {reason}")
+        return
+    value = str(solution.value) if solution.integer else exact_text(solution.exact)
+    if as_json:
+        answer = {
+            "value": value,
+            "status": "solved",
+            "side": solution.side,
+            "result": solution.result.to_json(),
+        }
+        print_json(question | answer)
+    else:
+        print(
+            f"{name} = {value} is the {solution.side} value found that meets {target}.\n\n{solution.result}"
+        )
+
+
+@app.command(rich_help_panel=_PANEL)
+def sweep(
+    id: IdArgument,
+    over: Annotated[
+        list[str],
+        typer.Option(
+            metavar="NAME=FROM:TO:COUNT",
+            help="A range in equal steps; add :log for equal ratios. Repeat for a grid.",
+        ),
+    ],
+    assignments: Assignments = None,
+    preset: PresetOption = None,
+    params: ParamsOption = None,
+    csv: Annotated[
+        Path | None, typer.Option("--out", metavar="FILE.csv", help="Write here, not to stdout.")
+    ] = None,
+    plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw it, as .png, .pdf or .svg.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Evaluate a statement over a range or a grid, as CSV.
+
+    Example: boundcalc sweep oscillator.theorem1 --preset case1 --over N=100:1e20:10:log
+    """
+    from boundcalc.core.sweep import sweep as run_sweep
+
+    statement = find(id)
+    values, preset = gather(assignments, params, preset)
+    ranges = dict(split_assignment(item, "--over NAME=FROM:TO:COUNT") for item in over)
+    if len(ranges) < len(over):
+        raise InputError("--over names one parameter twice. Give each one range.")
+    for path in filter(None, (csv, plot)):
+        check_writable(path)
+    result = run_sweep(statement, ranges, values, preset)
+    for warning in result.warnings:
+        warn(warning)
+    if result.reasons:
+        warn(
+            f"{len(result.reasons)} of {len(result.enclosures)} points have no value; their `note` says why."
+        )
+    if csv:
+        result.to_csv(csv)
+        err.print(f"wrote {len(result.enclosures)} rows to {csv}")
+    if plot:
+        from boundcalc import report
+
+        report.plot(result, plot)
+        err.print(f"wrote {plot}")
+    if as_json:
+        print_json({"id": statement.id, "points": list(result.rows()), "warnings": list(result.warnings)})
+    elif not csv and not plot:
+        print(result.to_csv(), end="")

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import asdict
 from types import ModuleType
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import torch
 from torch import Tensor, nn
@@ -12,9 +12,7 @@ from torch import Tensor, nn
 from boundcalc.core.errors import InputError
 from boundcalc.models import reference
 from boundcalc.models.architecture import Activation, Architecture, Layer
-
-if TYPE_CHECKING:
-    from boundcalc.models.provenance import Provenance
+from boundcalc.models.provenance import Provenance
 
 Backend = Literal["auto", "reference"]
 
@@ -69,7 +67,19 @@ class Oscillator(nn.Module):
         self.backend = backend
         self.Gamma = MLP(self.architecture.field)
         self.Pi = MLP(self.architecture.readout)
-        self.provenance: Provenance | None = None  # what `train` showed it; None is unknown
+        self._provenance: tuple[Provenance | None, Tensor] | None = None
+
+    @property
+    def provenance(self) -> Provenance | None:
+        """The data that `train` showed these weights. None means unknown, as it is once they change."""
+        if self._provenance is None:
+            return None
+        provenance, weights = self._provenance
+        return provenance if torch.equal(weights, flat_weights(self).cpu().double()) else None
+
+    @provenance.setter
+    def provenance(self, provenance: Provenance | None) -> None:
+        self._provenance = provenance, flat_weights(self).detach().cpu().double()
 
     def forward(self, u: Tensor, dt: float = 0.01) -> Tensor:
         """y (samples, steps, q) from u (samples, steps, p), both at the times 0, dt, 2 dt, ..."""
@@ -117,7 +127,9 @@ def flat_weights(model: Oscillator) -> Tensor:
     return torch.cat([matrix.flatten() for matrix in matrices] + slopes)
 
 
-def from_flat_weights(architecture: Architecture, weights: Tensor, *, B_Pi: float | None = None) -> Oscillator:
+def from_flat_weights(
+    architecture: Architecture, weights: Tensor, *, B_Pi: float | None = None
+) -> Oscillator:
     """The model with these weights, in their type. It leaves torch's random state alone."""
     with torch.random.fork_rng(devices=[]):
         model = Oscillator(**asdict(architecture), B_Pi=B_Pi).to(weights.dtype)

@@ -34,7 +34,9 @@ def _emit(typing_context: Any, name: Any, job: Any) -> Any:
 @functools.cache
 def _source() -> bytes:
     here = Path(__file__).parent
-    return b"".join(path.read_bytes() for path in [*sorted(here.glob("*.py")), here.parent / "architecture.py"])
+    return b"".join(
+        path.read_bytes() for path in [*sorted(here.glob("*.py")), here.parent / "architecture.py"]
+    )
 
 
 @functools.cache

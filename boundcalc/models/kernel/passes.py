@@ -54,7 +54,12 @@ class Tile:
     """What both passes need to know about the tile in hand."""
 
     def __init__(
-        self, code: Code, architecture: Architecture, job: dict[str, Value], number: Value, scratch: dict[str, Pointer]
+        self,
+        code: Code,
+        architecture: Architecture,
+        job: dict[str, Value],
+        number: Value,
+        scratch: dict[str, Pointer],
     ) -> None:
         self.code, self.architecture, self.job, self.number = code, architecture, job, number
         self.scratch, self.steps = scratch, job["steps"]
@@ -69,13 +74,17 @@ class Tile:
         record = self.number * self.steps + step
         return self.code.array(self.job["tape"], self.code.row) + record * (3 * self.architecture.r)
 
-    def _cells(self, name: str, step: Index, rows: Pointer, lanes: Index) -> Iterator[tuple[Pointer, Pointer]]:
+    def _cells(
+        self, name: str, step: Index, rows: Pointer, lanes: Index
+    ) -> Iterator[tuple[Pointer, Pointer]]:
         """Pair the numbers of one step in one of the caller's arrays with their places in `rows`."""
         code = self.code
         channels = self.architecture.q if name == "y" else self.architecture.p
         with code.loop(channels) as channel, code.loop(lanes) as lane:
             sample = self.number * code.lanes + lane.at_most(self.filled - 1)
-            cell = code.array(self.job[name], code.number) + ((sample * self.steps + step) * channels + channel)
+            cell = code.array(self.job[name], code.number) + (
+                (sample * self.steps + step) * channels + channel
+            )
             yield cell, (rows + channel).view(code.number) + lane
 
     def read_u(self, step: Index, rows: Pointer) -> None:

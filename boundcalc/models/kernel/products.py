@@ -67,7 +67,14 @@ def _outer_block(registers: int, left: int, right: int) -> tuple[int, int]:
 
 
 def add_outer_products(
-    code: Code, sums: Pointer, left: Pointer, right: Pointer, *, shape: tuple[int, int], frames: Index, stride: int
+    code: Code,
+    sums: Pointer,
+    left: Pointer,
+    right: Pointer,
+    *,
+    shape: tuple[int, int],
+    frames: Index,
+    stride: int,
 ) -> None:
     """sums[o, i] += left[o] right[i], over `frames` sets of rows that lie `stride` rows apart.
 
@@ -93,5 +100,7 @@ def add_outer_products(
                     total[0] = code.multiply_add(a[o * parts], b[i * parts], total[0])
             for (o, i), total in totals.items():
                 block[o * down + i * across] += total[0]
+
+
 UNROLL = 2
 OUTER_UNROLL = 2

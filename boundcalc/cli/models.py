@@ -1,0 +1,280 @@
+"""The `train` and `predict` commands."""
+
+import math
+import time
+import warnings
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from boundcalc.cli._console import JsonFlag, err, print_json, progress, warn
+from boundcalc.core.errors import InputError, require_extra
+from boundcalc.core.files import check_writable
+
+if TYPE_CHECKING:
+    from boundcalc.models.training import Training
+    from boundcalc.signals import Dataset
+
+app = typer.Typer()
+
+# Starting and leaving Python, and drawing a plot, come out of the budget too.
+_PROCESS_SECONDS, _PLOT_SECONDS = 1.5, 0.7
+
+
+class Recipe(StrEnum):
+    default = "default"
+    paper = "paper"
+
+
+class Activation(StrEnum):
+    relu = "relu"
+    prelu = "prelu"
+
+
+class Penalty(StrEnum):
+    l1 = "l1"
+    lipschitz = "lipschitz"
+
+
+def _size(name: str, meaning: str) -> Any:
+    return typer.Option(name, help=meaning, metavar="N", show_default=False, rich_help_panel="Architecture")
+
+
+def _file_option(metavar: str, meaning: str) -> Any:
+    return typer.Option(metavar=metavar, help=meaning, show_default=False, rich_help_panel="Reading DATA")
+
+
+Data = Annotated[Path, typer.Argument(metavar="DATA", help="A dataset: .npz, .mat, .AT2, CSV or text.")]
+Device = Annotated[str, typer.Option(metavar="NAME", help="A torch device: cpu, cuda, cuda:1 ...")]
+Step = Annotated[float | None, _file_option("SECONDS", "The time step, for a file that states none.")]
+Inputs = Annotated[str | None, _file_option("A,B", "The columns or variables that hold u.")]
+Targets = Annotated[str | None, _file_option("A,B", "The columns or variables that hold y.")]
+Layout = Annotated[str | None, _file_option("AXES", "The axes of its arrays, such as steps,samples.")]
+
+
+@app.command()
+def train(
+    data: Data,
+    out: Annotated[Path, typer.Option(metavar="MODEL", help="The model file to write (safetensors).")],
+    seed: Annotated[int, typer.Option(metavar="S", help="Fixes the start, the split and the batches.")] = 0,
+    budget: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="Wall-clock time for the whole command.")
+    ] = None,
+    steps: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Training steps.", show_default="the recipe's, or no limit"),
+    ] = None,
+    recipe: Annotated[Recipe, typer.Option(help="Scaled to the data, or as in the paper.")] = Recipe.default,
+    validation: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FILE|SHARE",
+            help="Validation data, or the share of DATA to hold out.",
+            show_default="a tenth, up to 256 samples; none for the paper's recipe",
+        ),
+    ] = None,
+    lambda_L: Annotated[float, typer.Option("--lambda-L", metavar="X", help="The penalty's weight.")] = 0.0,
+    penalty: Annotated[Penalty, typer.Option(help="Eq. C.3's, or Eq. 32's.")] = Penalty.l1,
+    case: Annotated[
+        int,
+        typer.Option(metavar="1|2", help="The paper's sizes to start from.", rich_help_panel="Architecture"),
+    ] = 1,
+    r: Annotated[int | None, _size("--r", "Size of the state x.")] = None,
+    w_Gamma: Annotated[int | None, _size("--w-Gamma", "Hidden width of the field.")] = None,
+    w_Pi: Annotated[int | None, _size("--w-Pi", "Hidden width of the readout.")] = None,
+    h_Pi: Annotated[int | None, _size("--h-Pi", "Affine layers in the readout.")] = None,
+    activation: Annotated[
+        Activation | None, typer.Option(help="For both networks.", rich_help_panel="Architecture")
+    ] = None,
+    B_Pi: Annotated[
+        float | None,
+        typer.Option(
+            "--B-Pi", metavar="X", help="Clip outputs at this size.", rich_help_panel="Architecture"
+        ),
+    ] = None,
+    device: Device = "cpu",
+    plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw the loss curve.")] = None,
+    dt: Step = None,
+    inputs: Inputs = None,
+    targets: Targets = None,
+    layout: Layout = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Train a neural oscillator. If it is interrupted, the same command resumes it."""
+    started = time.monotonic()
+    if budget is not None and not 0 < budget < math.inf:
+        raise InputError(f"--budget must be a positive number of seconds, not {budget:g}.")
+    require_extra("train", "boundcalc train", "torch", "numba", "safetensors")
+    _check_outputs(out, plot, reading=[data, *([Path(validation)] if validation else [])])
+    from boundcalc import models
+
+    reading = {"dt": dt, "inputs": inputs, "targets": targets, "layout": layout}
+    dataset = _read(data, **reading)
+    held_out = _validation(validation, reading)
+    checkpoint = out.with_name(out.name + ".checkpoint")
+    if checkpoint.exists():
+        err.print(f"Resuming from {checkpoint}.")
+    if budget is not None:
+        overhead = time.monotonic() - started + _PROCESS_SECONDS + (_PLOT_SECONDS if plot else 0)
+        budget = max(budget - overhead, 1e-3)
+    try:
+        with progress("Training") as report:
+            result = models.train(
+                dataset,
+                validation=held_out,
+                recipe=recipe.value,
+                case=case,
+                r=r,
+                w_Gamma=w_Gamma,
+                w_Pi=w_Pi,
+                h_Pi=h_Pi,
+                activation=None if activation is None else activation.value,
+                B_Pi=B_Pi,
+                lambda_L=lambda_L,
+                penalty=penalty.value,
+                seed=seed,
+                steps=steps,
+                budget=budget,
+                device=device,
+                checkpoint=checkpoint,
+                progress=report,
+            )
+    except KeyboardInterrupt:
+        resume = f" Run the same command to resume from {checkpoint}." if checkpoint.exists() else ""
+        err.print(f"Interrupted.{resume}")
+        raise typer.Exit(130) from None
+    models.save(result.model, out)
+    if plot:
+        from boundcalc.report.training import plot_curve
+
+        plot_curve(result.curve, plot)
+    _describe_training(result, out, as_json)
+
+
+@app.command()
+def predict(
+    model: Annotated[Path, typer.Argument(metavar="MODEL", help="A file that `train` wrote.")],
+    data: Data,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DATA.npz", help="Write the inputs, with the predictions as y.")
+    ] = None,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Draw the best, median and worst sample.")
+    ] = None,
+    device: Device = "cpu",
+    dt: Step = None,
+    inputs: Inputs = None,
+    targets: Targets = None,
+    layout: Layout = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Run a trained model on a dataset, and report its error if there are targets."""
+    require_extra("train", "boundcalc predict", "torch", "numba", "safetensors")
+    _check_outputs(out, plot, reading=[model, data])
+    import numpy as np
+
+    from boundcalc import models
+    from boundcalc.models.prediction import extrapolations
+    from boundcalc.signals._dataset import Dataset, check_npz_name
+
+    if out:
+        check_npz_name(out)
+    oscillator = models.load(model)
+    dataset = _read(data, dt=dt, inputs=inputs, targets=targets, layout=layout)
+    if dataset.y is None and not (out or plot):
+        raise InputError(f"{data} has no targets to measure an error on. Add --out DATA.npz or --plot FILE.")
+    cautions = extrapolations(oscillator, dataset)
+    for caution in cautions:
+        warn(caution)
+    with progress("Predicting") as report:
+        predicted = models.predict(oscillator, dataset, device=device, warn=False, progress=report)
+    if len(overflowed := np.flatnonzero(~np.isfinite(predicted).all((1, 2)))):
+        raise InputError(
+            f"the model overflowed on {len(overflowed):,} of {len(dataset):,} samples, first on sample "
+            f"{overflowed[0]}: it is unstable for these inputs. Check their step, length and units."
+        )
+    error = None if dataset.y is None else models.relative_error(predicted, dataset.y)
+    if out:
+        Dataset(dataset.u, predicted, dataset.dt).save(out)
+    if plot:
+        from boundcalc.report.training import plot_predictions
+
+        plot_predictions(dataset, predicted, plot)
+    if as_json:
+        shape = {"out": out and str(out), "samples": len(dataset), "steps": predicted.shape[1]}
+        print_json({**shape, "error": _finite(error), "warnings": cautions})
+        return
+    count = f"{len(dataset):,} sample{'s' * (len(dataset) != 1)} of {predicted.shape[1]:,} steps"
+    print(f"Wrote {out}: {count}." if out else f"Predicted {count}.")
+    if error is not None:
+        print(f"Relative squared error (Eq. 36): {error:.3g}")
+
+
+def _check_outputs(out: Path | None, plot: Path | None, *, reading: list[Path]) -> None:
+    """Refuse destinations before the long work, and never write over an input."""
+    if plot:
+        from boundcalc.report.training import check_plot_path
+
+        check_plot_path(plot)
+    if out and plot and out.resolve() == plot.resolve():
+        raise InputError("--out and --plot name the same file. Choose two names.")
+    for path in filter(None, (out, plot)):
+        if check_writable(path).exists() and any(one.exists() and one.samefile(path) for one in reading):
+            raise InputError(f"writing {path} would overwrite an input. Choose another name.")
+
+
+def _read(path: Path, *, inputs: str | None, targets: str | None, **options: Any) -> "Dataset":
+    from boundcalc import signals
+
+    for option, text in (("inputs", inputs), ("targets", targets)):
+        if text is not None:
+            names = [name.strip() for name in text.split(",")]
+            options[option] = [int(name) if name.isdecimal() else name for name in names]
+    with warnings.catch_warnings(record=True, action="always") as notes:
+        dataset = signals.load(path, **options)
+    for note in notes:
+        warn(str(note.message))
+    return dataset
+
+
+def _validation(text: str | None, reading: dict[str, Any]) -> "Dataset | float | None":
+    if text is None:
+        return None
+    try:
+        return float(text)
+    except ValueError:
+        return _read(Path(text), **reading)
+
+
+def _finite(number: float | None) -> float | None:
+    return number if number is not None and math.isfinite(number) else None
+
+
+def _describe_training(result: "Training", out: Path, as_json: bool) -> None:
+    errors = {"training": result.training_error, "validation": result.validation_error}
+    known, weights = result.model.provenance, result.model.architecture.size
+    assert known is not None
+    samples = {"training": len(known.training), "validation": len(known.validation)}
+    if result.retreats:
+        warn(
+            f"training diverged {result.retreats} time(s), and went on from earlier weights at a lower rate."
+        )
+    if not all(error is None or error < 0.5 for error in errors.values()):
+        warn(
+            "the fit is poor: predicting zero has an error of 1. Train for longer, and check that the "
+            "samples start from rest and that y follows from u."
+        )
+    if as_json:
+        print_json(
+            {"out": str(out), "weights": weights, "steps": result.steps, "seconds": result.seconds}
+            | {f"{name}_samples": count for name, count in samples.items()}
+            | {f"{name}_error": _finite(error) for name, error in errors.items()}
+            | {"resumed_at": result.resumed_at, "curve": [point._asdict() for point in result.curve]}
+        )
+        return
+    print(f"Wrote {out}: {weights:,} weights, after {result.steps:,} steps in {result.seconds:.1f} s.")
+    for name, error in errors.items():
+        if error is not None:
+            print(f"Relative squared error (Eq. 36) on {samples[name]:,} {name} samples: {error:.3g}")

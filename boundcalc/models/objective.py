@@ -1,0 +1,110 @@
+"""What training minimises: the mean squared error in scaled coordinates, and penalties on the weights."""
+
+import math
+from collections.abc import Callable, Sequence
+
+import torch
+from torch import Tensor
+
+from boundcalc.models.architecture import Architecture, Layer
+from boundcalc.models.oscillator import Oscillator, from_flat_weights, path_for
+from boundcalc.models.scaling import Scaling
+from boundcalc.signals import Dataset
+
+_STEPS_AT_ONCE = 1 << 20
+
+
+def l1_norm(architecture: Architecture, weights: Tensor) -> Tensor:
+    """The bracket of Eq. C.3: the sizes of all weights and biases, summed."""
+    return weights[: architecture.layers[-1].stop].abs().sum()
+
+
+def lipschitz_sum(architecture: Architecture, weights: Tensor) -> Tensor:
+    """L_Gamma + h_Pi L_layer of Eq. 32, from upper bounds on those constants in the l1 norm."""
+
+    def sizes(layer: Layer) -> Tensor:
+        steepest = 1 if layer.slope is None else weights[layer.slope].abs().clamp(min=1)
+        return layer.matrix(weights)[:, :-1].abs() * steepest
+
+    def norm(layers: Sequence[Layer]) -> Tensor:
+        column_sums = sizes(layers[-1]).sum(0)
+        for layer in layers[-2::-1]:
+            column_sums = column_sums @ sizes(layer)
+        return column_sums.max()
+
+    L_layer = torch.stack([norm([layer]) for layer in architecture.readout]).max()
+    return norm(architecture.field) + architecture.h_Pi * L_layer
+
+
+def softened(errors: Tensor) -> Tensor:
+    """The errors, made logarithmic well above their median, so that no one sample sets the direction."""
+    knee = KNEE * errors.detach().median() + 1e-12
+    return knee * (errors / knee).log1p()
+
+
+KNEE = 2
+
+
+class Objective:
+    """A function of one flat vector of scaled weights, on the CPU. Entries past the model's are ignored."""
+
+    def __init__(
+        self,
+        architecture: Architecture,
+        scaling: Scaling,
+        training: Dataset,
+        validation: Dataset | None = None,
+        *,
+        penalty: Callable[[Tensor], Tensor] | None = None,
+        robust: bool = False,
+        B_Pi: float | None = None,
+        device: torch.device | str = "cpu",
+    ) -> None:
+        self.architecture, self.scaling, self.penalty, self.B_Pi = architecture, scaling, penalty, B_Pi
+        self.training = [signal.to(device) for signal in scaling.scaled(training)]
+        self.validation = validation and [signal.to(device) for signal in scaling.scaled(validation)]
+        self.samples, self.robust = len(training), robust
+        self._step, self._gains = scaling.omega * training.dt, scaling.clock_gains(architecture)
+        self._limits = [
+            torch.tensor((limit - scaling.y_mean) / scaling.y_scale, dtype=torch.float32, device=device)
+            for limit in (() if B_Pi is None else (-B_Pi, B_Pi))
+        ]
+
+    def errors(self, weights: Tensor, u: Tensor, y: Tensor) -> Tensor:
+        """Each sample's mean squared error, from scaled u and y."""
+        running = (weights[: self.architecture.size] * self._gains).to(u.device)
+        predicted = path_for(u).outputs(self.architecture, running, u, self._step)
+        if self._limits:
+            predicted = predicted.clamp(*self._limits)
+        return (predicted - y).square().mean((1, 2)).cpu()
+
+    def batch_errors(self, weights: Tensor, batch: Tensor) -> Tensor:
+        """The errors of the training samples with these indices."""
+        return self.errors(
+            weights, *(signal.index_select(0, batch.to(signal.device)) for signal in self.training)
+        )
+
+    def loss(self, weights: Tensor, batch: Tensor, fraction: float) -> tuple[Tensor, float]:
+        """What to descend on for a batch when `fraction` of the run is done, and the batch's mean error."""
+        errors = self.batch_errors(weights, batch)
+        loss = softened(errors).mean() if self.robust else errors.mean()
+        return loss if self.penalty is None else loss + self.penalty(weights), errors.mean().item()
+
+    def training_loss(self, weights: Tensor) -> float:
+        """The mean error over the whole training set, plus the penalty."""
+        penalty = 0.0 if self.penalty is None else self.penalty(weights).item()
+        return self._mean_error(weights, *self.training) + penalty
+
+    def validation_loss(self, weights: Tensor) -> float:
+        return self._mean_error(weights, *self.validation) if self.validation else math.nan
+
+    @torch.no_grad()
+    def _mean_error(self, weights: Tensor, u: Tensor, y: Tensor) -> float:
+        count = max(32, _STEPS_AT_ONCE // u.shape[1] // 32 * 32)
+        errors = [self.errors(weights, *piece) for piece in zip(u.split(count), y.split(count), strict=True)]
+        return torch.cat(errors).double().mean().nan_to_num(math.inf, math.inf).item()
+
+    def model(self, weights: Tensor) -> Oscillator:
+        """The float32 model that these weights stand for, in the data's own units."""
+        folded = self.scaling.fold(self.architecture, weights).float()
+        return from_flat_weights(self.architecture, folded, B_Pi=self.B_Pi)

@@ -1,0 +1,44 @@
+"""What a model was trained on: what a certificate must know, and what `predict` warns by."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from boundcalc.signals import Dataset
+
+Fingerprints = NDArray[np.uint64]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Provenance:
+    """The data behind a set of weights. Fingerprints are those of `Dataset.fingerprints`, in order."""
+
+    dt: float
+    steps: int
+    training: Fingerprints
+    validation: Fingerprints  # seen only to choose among candidate weights, or to draw the loss curve
+    lowest_peaks: tuple[float, ...]  # for each channel, the least of the training samples' peaks of |u|
+    highest_peaks: tuple[float, ...]
+
+    @classmethod
+    def of(cls, training: Dataset, validation: Dataset | None = None) -> "Provenance":
+        peaks = input_peaks(training)
+        return cls(
+            dt=training.dt,
+            steps=training.u.shape[1],
+            training=training.fingerprints(),
+            validation=np.empty(0, np.uint64) if validation is None else validation.fingerprints(),
+            lowest_peaks=tuple(peaks.min(0).tolist()),
+            highest_peaks=tuple(peaks.max(0).tolist()),
+        )
+
+    @property
+    def seen(self) -> Fingerprints:
+        """Every sample that training or selection saw."""
+        return np.concatenate([self.training, self.validation])
+
+
+def input_peaks(data: Dataset) -> NDArray[np.floating]:
+    """The peak of |u|, by sample and channel."""
+    return np.maximum(abs(data.u.max(1)), abs(data.u.min(1)))

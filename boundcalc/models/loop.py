@@ -25,7 +25,8 @@ Progress = Callable[[float, str], None]
 CHECKPOINT_SECONDS = 10.0
 _CURVE_POINTS = 100
 _FAILURES_BEFORE_RETREAT = 10
-_MOST_RETREATS = 5
+_MOST_RETREATS = 12
+_RATE_AFTER_RETREAT = 0.7
 
 
 class Diverged(InputError):
@@ -58,7 +59,8 @@ class State:
     seconds: float = 0.0
     best_loss: float | None = None
     gradient_size: float = 0.0
-    failures: int = 0
+    usual_error: float = 0.0  # a running geometric mean
+    failures: int = 0  # in a row
     retreats: int = 0
     error_sum: float = 0.0
     errors: int = 0
@@ -127,20 +129,28 @@ class Run:
         loss, error = self.objective.loss(self.weights, self._batch(), state.fraction)
         gradient = torch.autograd.grad(loss, self.weights)[0].numpy().astype(np.float64)
         state.step += 1
-        if not (math.isfinite(error) and np.isfinite(gradient).all()):
+        finite = math.isfinite(error) and np.isfinite(gradient).all()
+        if finite and not (state.usual_error and error > recipe.spike * state.usual_error):
+            state.failures, state.usual_error = 0, (state.usual_error or error) ** 0.9 * error**0.1
+        else:
             state.failures += 1
-            if state.failures >= _FAILURES_BEFORE_RETREAT:
-                self._retreat()
-            return
-        state.failures, state.error_sum, state.errors = 0, state.error_sum + error, state.errors + 1
+        if state.failures >= _FAILURES_BEFORE_RETREAT:
+            self._retreat()
+        elif finite:
+            state.error_sum, state.errors = state.error_sum + error, state.errors + 1
+            self._update(gradient)
+
+    def _update(self, gradient: Doubles) -> None:
+        state, recipe = self.state, self.recipe
         self._clip(gradient)
-        rate = recipe.rate(state.fraction) * min(1, state.step / recipe.warm_up) / 2**state.retreats
+        warmth = min(1, (self.optimiser.count + 1) / recipe.warm_up)
+        rate = recipe.rate(state.fraction) * warmth * _RATE_AFTER_RETREAT**state.retreats
         weights = self.weights.detach().numpy()
         weights[: self.objective.architecture.size] *= 1 - rate * recipe.weight_decay
         weights -= rate * self.optimiser.direction(gradient)
 
     def _batch(self) -> Tensor:
-        """The next samples of an endless run of shuffles, each fixed by the seed so that a resume is exact."""
+        """The next samples of an endless run of shuffles, fixed by the seed so that a resume is exact."""
         samples = self.objective.samples
         size = min(self.recipe.batch, samples)
         parts, position = [], self.state.step * size
@@ -166,20 +176,17 @@ class Run:
         """Add to the loss curve when a point is due, and keep the weights if they are the best so far."""
         state, objective, epoch = self.state, self.objective, self.recipe.epoch
         weights, ended = self.weights.detach(), state.fraction >= 1
-        # Validation takes about a twentieth of the time at the most.
-        gap = 5 * len(objective.validation[0]) // self.recipe.batch if objective.validation else 0
+        # These evaluations take about a twentieth of the time at the most.
+        gap = 5 * objective.checked_samples // min(self.recipe.batch, objective.samples)
         waited = state.step - (state.curve[-1].step if state.curve else 0)
         if ended or (state.fraction * _CURVE_POINTS >= len(state.curve) + 1 and waited >= gap):
+            loss = objective.checked_loss(weights) if objective.validation or not epoch else math.inf
             training = state.error_sum / state.errors if state.errors else None
-            validation = objective.validation_loss(weights)
-            state.curve.append(
-                Point(state.step, state.seconds, training, validation if math.isfinite(validation) else None)
-            )
+            validation = loss if objective.validation and math.isfinite(loss) else None
+            state.curve.append(Point(state.step, state.seconds, training, validation))
             state.error_sum, state.errors = 0.0, 0
-            if not epoch and objective.validation:
-                self._offer(validation)
-            elif not epoch and training is not None:  # nothing to select by: the latest weights that work
-                self.best, state.best_loss = weights.clone(), training
+            if not epoch:
+                self._offer(loss)
         if epoch and (ended or state.step % epoch == 0):
             self._offer(objective.training_loss(weights))
 
@@ -195,7 +202,8 @@ class Run:
     def _retreat(self) -> None:
         if self.state.retreats == _MOST_RETREATS:
             raise self._diverged()
-        self.state.retreats, self.state.failures = self.state.retreats + 1, 0
+        self.state.retreats += 1
+        self.state.failures, self.state.usual_error, self.state.gradient_size = 0, 0.0, 0.0
         self.weights, self.optimiser = self.best.clone().requires_grad_(), self._new_optimiser()
 
     def _diverged(self) -> Diverged:
@@ -207,8 +215,8 @@ class Run:
             else "The paper's recipe suits data of its own units and length. Use the default recipe."
         )
         return Diverged(
-            f"training diverged by step {self.state.step:,}: the loss or its gradient kept overflowing, after "
-            f"{self.state.retreats} returns to earlier weights at half the learning rate. That happens when "
+            f"training diverged by step {self.state.step:,}: the loss or its gradient kept blowing up, after "
+            f"{self.state.retreats} returns to earlier weights at a lower learning rate. That happens when "
             f"the oscillator is unstable over the length of a sample, or the data's values are huge. {fix}"
         )
 
@@ -233,7 +241,7 @@ class Run:
         ]
         if changed:
             raise InputError(
-                f"{checkpoint.path} holds an unfinished run that differs from this one in: {', '.join(changed)}. "
+                f"{checkpoint.path} holds an unfinished run that differs in: {', '.join(changed)}. "
                 f"Repeat that run's settings to resume it. Otherwise: {fix}"
             )
         self.state = State(**header["state"])

@@ -12,6 +12,7 @@ from boundcalc.models.scaling import Scaling
 from boundcalc.signals import Dataset
 
 _STEPS_AT_ONCE = 1 << 20
+_CHECKED_TRAINING_SAMPLES = 256
 
 
 def l1_norm(architecture: Architecture, weights: Tensor) -> Tensor:
@@ -64,6 +65,9 @@ class Objective:
         self.training = [signal.to(device) for signal in scaling.scaled(training)]
         self.validation = validation and [signal.to(device) for signal in scaling.scaled(validation)]
         self.samples, self.robust = len(training), robust
+        stride = math.ceil(self.samples / _CHECKED_TRAINING_SAMPLES)
+        self._checked = self.validation or [signal[::stride] for signal in self.training]
+        self.checked_samples = len(self._checked[0])
         self._step, self._gains = scaling.omega * training.dt, scaling.clock_gains(architecture)
         self._limits = [
             torch.tensor((limit - scaling.y_mean) / scaling.y_scale, dtype=torch.float32, device=device)
@@ -95,8 +99,9 @@ class Objective:
         penalty = 0.0 if self.penalty is None else self.penalty(weights).item()
         return self._mean_error(weights, *self.training) + penalty
 
-    def validation_loss(self, weights: Tensor) -> float:
-        return self._mean_error(weights, *self.validation) if self.validation else math.nan
+    def checked_loss(self, weights: Tensor) -> float:
+        """The mean error on the validation samples or, with none, on some of the training samples."""
+        return self._mean_error(weights, *self._checked)
 
     @torch.no_grad()
     def _mean_error(self, weights: Tensor, u: Tensor, y: Tensor) -> float:

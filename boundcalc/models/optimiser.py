@@ -27,18 +27,22 @@ class Optimiser:
         self.layers = [
             layer for layer in rotated if max(layer.outputs, layer.inputs) <= _LONGEST_ROTATED_SIDE
         ]
-        # Everything that a checkpoint must keep. The mean is in the weights' basis, the square in the rotated.
+        # Everything that a checkpoint must keep. Only the square is in the rotated basis.
         self.state = {"count": np.zeros(1), "mean": np.zeros(size), "square": np.zeros(size)}
         for k, layer in enumerate(self.layers):
             for side, length in (("left", layer.outputs), ("right", layer.inputs + 1)):
                 self.state[f"{side}_covariance{k}"] = np.zeros((length, length))
                 self.state[f"{side}_basis{k}"] = np.eye(length)
 
+    @property
+    def count(self) -> int:
+        return int(self.state["count"][0])
+
     def direction(self, gradient: Doubles) -> Doubles:
         """The step to subtract from the weights, for a learning rate of 1."""
         state, (beta1, beta2) = self.state, self.betas
         state["count"] += 1
-        count = int(state["count"][0])
+        count = self.count
         self._update_bases(gradient, refresh=count % _STEPS_PER_BASIS == 0 or count in (2, 5, 10))
         state["mean"] += (1 - beta1) * (gradient - state["mean"])
         state["square"] += (1 - beta2) * (self._rotate(gradient) ** 2 - state["square"])

@@ -98,6 +98,8 @@ class Oscillator(nn.Module):
 
     def _checked(self, u: Tensor, dt: float) -> tuple[Tensor, float]:
         weights, p = flat_weights(self), self.architecture.p
+        if len(weights) != self.architecture.size:
+            raise InputError("the model's layers no longer have its sizes. Build a new Oscillator instead.")
         if not isinstance(u, Tensor):
             raise InputError(f"u must be a torch tensor, not {type(u).__name__}. Use torch.as_tensor(u).")
         if u.ndim != 3 or u.shape[1] == 0 or u.shape[2] != p:

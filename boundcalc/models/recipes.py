@@ -29,6 +29,7 @@ class Recipe:
     rotated: bool = False  # SOAP in place of Adam
     weight_decay: float = 0.0
     clip_each_network: float | None = None  # None clips the whole gradient at twice its recent size
+    spike: float = math.inf  # an error this many times the usual one counts as divergence
     epoch: int | None = None  # keep the best training loss after this many steps; None keeps best validation
 
 
@@ -57,6 +58,7 @@ DEFAULT = Recipe(
     betas=(0.95, 0.99),
     warm_up=50,
     rotated=True,
+    spike=30,
     weight_decay=0.01,
 )
 
@@ -79,10 +81,13 @@ def stable_start(architecture: Architecture, seed: int) -> Tensor:
     W2 *= 0.02
     readout[:, r : r + p] = 0  # u(0) is often the same in every sample, and then nothing would train these
     count = min(r, architecture.w_Gamma)
-    for j, frequency in enumerate(np.geomspace(3.75, 0.4 if count > 2 else 1.5, count)):
+    for j, frequency in enumerate(np.geomspace(HI, LO if count > 2 else 0.4 * HI, count)):
         # Unit j is linear while its input is above -1, and supplies the whole force on x_j.
-        drive = W1[j, 2 * r : -1].sign() * 0.4 / math.sqrt(p)
+        drive = W1[j, 2 * r : -1].sign() * 0.6 / math.sqrt(p)
         W1[j] = 0
         W1[j, j], W1[j, r + j], W1[j, 2 * r : -1], W1[j, -1] = -frequency, -0.4, frequency * drive, 1
         W2[j, j], W2[j, -1] = frequency, -frequency
     return weights
+
+
+HI, LO = 1.5, 0.15

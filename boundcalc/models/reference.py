@@ -1,6 +1,7 @@
 """The oscillator in plain torch: the definition that the kernel is tested against, on any device."""
 
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 
 import torch
 from torch import Tensor
@@ -34,8 +35,7 @@ def states(architecture: Architecture, weights: Tensor, u: Tensor, dt: float) ->
     Gamma = network(architecture.field, weights)
     x = v = u.new_zeros(len(u), architecture.r)
     xs, vs = [x], [v]
-    inputs = u.unbind(1)
-    for now, after in zip(inputs, inputs[1:], strict=False):
+    for now, after in pairwise(u.unbind(1)):
         k1 = Gamma(torch.cat([x, v, now], 1))
         v_predicted = v + dt * k1
         k2 = Gamma(torch.cat([x + dt * v, v_predicted, after], 1))

@@ -113,4 +113,4 @@ def typical_frequency(y: Floats) -> float:
     return min(float(np.exp(np.log(medians or [2 * np.pi / steps]).mean())), _FASTEST)
 
 
-OMEGA = 0.4
+OMEGA = 1.0

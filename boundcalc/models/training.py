@@ -36,7 +36,7 @@ class Training:
     steps: int
     seconds: float  # wall-clock, with that of any run that this one resumed
     resumed_at: int  # the step, or 0
-    retreats: int  # how often it diverged, and went back to earlier weights at half the learning rate
+    retreats: int  # how often it diverged, and went back to earlier weights at a lower learning rate
     curve: tuple[Point, ...]
 
 

@@ -40,9 +40,9 @@ def plot_predictions(data: Dataset, predicted: NDArray[np.floating], path: PathL
         shown = {sample: f"sample {sample}" for sample in range(min(3, len(data)))}
     else:
         errors = [np.square(a - b, dtype=float).mean() for a, b in zip(predicted, data.y, strict=True)]
-        order = np.argsort(errors)
+        order, ranked = np.argsort(errors), len(data) > 2
         shown = {
-            sample: f"sample {sample}{f' ({rank})' * (len(data) > 2)}: mean squared error {errors[sample]:.3g}"
+            sample: f"sample {sample}{f' ({rank})' * ranked}: mean squared error {errors[sample]:.3g}"
             for rank, sample in (("best", order[0]), ("median", order[len(order) // 2]), ("worst", order[-1]))
         }
     channels = min(predicted.shape[2], _MOST_CHANNELS)

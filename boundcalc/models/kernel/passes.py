@@ -193,7 +193,7 @@ def _readout_adjoint(tile: Tile, frame: Pointer, step: Value) -> None:
 def _heun_adjoint(tile: Tile, frames: Pointer, step: Value) -> None:
     """Carry the adjoints of x and x' from step + 1 back to step. docs/kernel.md derives this."""
     code, field, dt, half_dt = tile.code, tile.field, tile.dt, tile.half_dt
-    r, p = tile.architecture.r, tile.architecture.p
+    r = tile.architecture.r
     now, predicted = frames, frames + field.layout.rows
     x_bar, v_bar, tape = tile.scratch["carried"], tile.scratch["carried"] + r, tile.tape(step)
     k1_bar, k2_bar = field.output_adjoint(now), field.output_adjoint(predicted)

@@ -1,6 +1,6 @@
 """Speed and memory of `simulate`: against NumPy, at ten times the size, and at the limit on steps.
 
-Run: python benchmarks/simulate.py    (about a minute and 5 GB; Linux or macOS)
+Run: python benchmarks/simulate.py    (about three minutes and 5 GB; Linux or macOS)
 """
 
 import multiprocessing
@@ -15,6 +15,8 @@ from typing import Any
 
 import numba
 import numpy as np
+import scipy.linalg  # noqa: F401  (loaded outside the timings, and before its threads are limited)
+from threadpoolctl import threadpool_limits
 
 from boundcalc.signals import BoucWen, load, respond, simulate
 from boundcalc.signals._ground_motion import MAX_STEPS, factorise
@@ -45,8 +47,9 @@ def numpy_rk4(u: np.ndarray, dt: float) -> np.ndarray:
 
 def timed(call: Callable[[], Any]) -> tuple[Any, float, float]:
     """The result, and the seconds of wall-clock and of CPU time."""
-    wall, cpu = time.perf_counter(), time.process_time()
-    return call(), time.perf_counter() - wall, time.process_time() - cpu
+    with threadpool_limits(1):  # as in simulate; idle BLAS threads would count as CPU time
+        wall, cpu = time.perf_counter(), time.process_time()
+        return call(), time.perf_counter() - wall, time.process_time() - cpu
 
 
 def peak_memory() -> float:
@@ -61,6 +64,16 @@ def against_numpy() -> str:
     return (
         f"RK4 alone: {theirs / ours:.1f} times NumPy's speed a core (relative squared difference {gap:.0e})"
     )
+
+
+def accuracy() -> str:
+    data = simulate(samples=500)
+    u = data.u[:, :, 0].T.astype(float)
+    shares = np.arange(8)[:, None] / 8
+    joined = (u[:-1, None] + shares * np.diff(u, axis=0)[:, None]).reshape(-1, len(data))
+    roof = numpy_rk4(np.vstack([joined, u[-1:]]), data.dt / 8)[::8].T
+    error = np.sum((roof - data.y[:, :, 0]) ** 2) / np.sum(roof**2)
+    return f"relative squared error against a step 8 times shorter: {error:.0e}"
 
 
 def at_size(samples: int, T: float, dt: float) -> str:
@@ -100,7 +113,7 @@ def main() -> None:
     print(f"{numba.config.NUMBA_NUM_THREADS} threads")
     sizes = [(50_000, 10, 0.01), (500_000, 10, 0.01), (50_000, 100, 0.01), (50_000, 10, 0.001)]
     grids = [(1000, 0.01), (10_000, 0.01), (MAX_STEPS, 0.001)]
-    jobs: list[tuple[Any, ...]] = [(against_numpy,), *((at_size, *size) for size in sizes)]
+    jobs: list[tuple[Any, ...]] = [(against_numpy,), (accuracy,), *((at_size, *size) for size in sizes)]
     jobs += [*((factorisation, *grid) for grid in grids), (reading_csv, 3_200_000)]
     for job in jobs:  # a process each, since a process's peak memory never falls
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:

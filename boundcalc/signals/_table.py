@@ -19,7 +19,7 @@ Array = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
 MAX_BYTES = 2_000_000_000
-_CELLS_AT_ONCE = 100_000
+_ROWS_AT_ONCE = 400  # more is slower: the garbage collector keeps revisiting them
 
 
 def read_table(path: str, choice: Choice) -> Contents:
@@ -77,8 +77,7 @@ class _Columns:
         self.mark: str | None = None
         self.first_time: str | None = None
         self.used = sorted({*roles.inputs, *roles.targets, *([] if roles.time is None else [roles.time])})
-        rows_at_once = 1 + _CELLS_AT_ONCE // table.width
-        blocks = [self._read(rows) for rows in iter(lambda: list(islice(table.rows, rows_at_once)), [])]
+        blocks = [self._read(rows) for rows in iter(lambda: list(islice(table.rows, _ROWS_AT_ONCE)), [])]
         if not blocks:
             raise InputError(f"{path} has no rows of numbers below its header.")
         self.lines, self.samples, *values = (np.concatenate(parts) for parts in zip(*blocks, strict=True))

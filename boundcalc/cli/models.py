@@ -56,6 +56,7 @@ Layout = Annotated[str | None, _file_option("AXES", "The axes of its arrays, suc
 
 @app.command()
 def train(
+    context: typer.Context,
     data: Data,
     out: Annotated[Path, typer.Option(metavar="MODEL", help="The model file to write (safetensors).")],
     seed: Annotated[int, typer.Option(metavar="S", help="Fixes the start, the split and the batches.")] = 0,
@@ -65,6 +66,12 @@ def train(
     steps: Annotated[
         int | None,
         typer.Option(metavar="N", help="Training steps.", show_default="the recipe's, or no limit"),
+    ] = None,
+    compress: Annotated[
+        bool, typer.Option("--compress", help="Find a model so short that `certify --train` can certify it.")
+    ] = False,
+    scale: Annotated[
+        float | None, typer.Option(metavar="S", help="With --compress: the scale of the loss to certify.")
     ] = None,
     recipe: Annotated[Recipe, typer.Option(help="Scaled to the data, or as in the paper.")] = Recipe.default,
     validation: Annotated[
@@ -106,6 +113,7 @@ def train(
     started = time.monotonic()
     if budget is not None and not 0 < budget < math.inf:
         raise InputError(f"--budget must be a positive number of seconds, not {budget:g}.")
+    _check_compression(context)
     require_extra("train", "boundcalc train", "torch", "numba", "safetensors")
     _check_outputs(out, plot, reading=[data, *([Path(validation)] if validation else [])])
     from boundcalc import models
@@ -114,11 +122,14 @@ def train(
     dataset = _read(data, **reading)
     held_out = _validation(validation, reading)
     checkpoint = out.with_name(out.name + ".checkpoint")
-    if checkpoint.exists():
+    if checkpoint.exists() and not compress:
         err.print(f"Resuming from {checkpoint}.")
     if budget is not None:
         overhead = time.monotonic() - started + _PROCESS_SECONDS + (_PLOT_SECONDS if plot else 0)
         budget = max(budget - overhead, 1e-3)
+    if compress:
+        _compress(dataset, out, as_json, scale=scale, seed=seed, steps=steps, budget=budget)
+        return
     try:
         with progress("Training") as report:
             result = models.train(
@@ -210,6 +221,40 @@ def predict(
     print(f"Wrote {out}: {count}." if out else f"Predicted {count}.")
     if error is not None:
         print(f"Relative squared error (Eq. 36): {error:.3g}")
+
+
+def _check_compression(context: typer.Context) -> None:
+    given = context.params
+    if given["compress"] != (given["scale"] is not None):
+        raise InputError(
+            "--compress and --scale go together. The loss is min(1, mean squared error / scale), and the "
+            "scale is the one that you will certify with."
+        )
+    shared = {"data", "out", "seed", "budget", "steps", "compress", "scale", "as_json"}
+    shared |= {"dt", "inputs", "targets", "layout"}
+    for option in context.command.params if given["compress"] else ():
+        if option.name and option.name not in shared and given[option.name] != option.default:
+            raise InputError(
+                f"--compress chooses the model itself, from all of DATA. Leave out {option.opts[0]}."
+            )
+
+
+def _compress(dataset: "Dataset", out: Path, as_json: bool, **options: Any) -> None:
+    from boundcalc import models
+
+    with progress("Compressing") as report:
+        result = models.compress(dataset, progress=report, **options)
+    result.save(out)
+    assert dataset.y is not None
+    error = models.relative_error(models.predict(result.model, dataset, warn=False), dataset.y)
+    if as_json:
+        print_json({"out": str(out), "bits": len(result.code), "training_error": _finite(error)})
+    else:
+        print(f"Wrote {out}: a model of {len(result.code):,} bits.")
+        print(f"Relative squared error (Eq. 36) on {len(dataset):,} training samples: {error:.3g}")
+    if result.interrupted:
+        err.print("Interrupted. That is the best model so far.")
+        raise typer.Exit(130)
 
 
 def _check_outputs(out: Path | None, plot: Path | None, *, reading: list[Path]) -> None:

@@ -1,0 +1,149 @@
+"""Search for the sparse oscillator with the lowest Occam bound: grow, fit, prune, round, and repeat.
+
+Nothing here needs to be right for a certificate to be right: that reads only the final bits.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import brentq
+
+from boundcalc.models import compress_round
+from boundcalc.models.compress_code import encode
+from boundcalc.models.compress_fit import Samples, estimated_bits, fit, prune, values
+from boundcalc.models.compress_sparse import Links, Sparse, part, possible_links, role, tidied
+
+_CONFIDENCE_NATS = math.log(20)
+_LARGEST_PART_COUNT = 12
+_MOST_OPEN_LINKS = 70
+_SHORTLIST = 4
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """`cost` is -ln(1 - bound), which orders models even where the bound is all but 1."""
+
+    links: Links
+    loss: float
+    bits: float
+    cost: float
+    bit_price: float  # the loss that raises the bound as much as one more bit
+
+    @classmethod
+    def of(cls, links: Links, loss: float, bits: float, samples: int) -> "Candidate":
+        p, nats = min(max(loss, 1e-9), 0.9), (bits * math.log(2) + _CONFIDENCE_NATS) / samples
+
+        def excess(cost: float) -> float:
+            return p * math.log(p / -math.expm1(-cost)) + (1 - p) * (math.log1p(-p) + cost) - nats
+
+        cost = brentq(excess, -math.log1p(-p), (nats + 1) / (1 - p))
+        log_odds = cost + math.log(-math.expm1(-cost)) - math.log(p / (1 - p))
+        return cls(links, loss, bits, cost + max(loss - p, 0), math.log(2) / samples / log_odds)
+
+
+class Search:
+    """`best` is always a rounded model, so the search can stop at any time."""
+
+    def __init__(self, samples: Samples, seed: int, *, deadline: float = math.inf) -> None:
+        self.samples, self.random, self.deadline = samples, np.random.default_rng(seed), deadline
+        self.best = self.current = self._measured({})
+        self._shortlist: list[Candidate] = []
+
+    def explore(self) -> None:
+        """Change the current model's structure, and keep the change unless it is clearly worse."""
+        current, random = self.current, self.random
+        price, batch = current.bit_price, self._batch(32)
+        links = fit(batch, self._grown(current.links), 10)
+        links = fit(batch, links, 12, price=price * 10 ** random.uniform(-0.3, 0.7))
+        batch = self._batch(64)
+        new = self._estimated(fit(batch, prune(batch, fit(batch, links, 3), price), 2))
+        if new.cost < current.cost * 1.06:
+            new = min(new, self._estimated(fit(self._batch(256), new.links, 3)), key=_cost)
+        record = self._shortlist[0].cost if self._shortlist else math.inf
+        if new.cost < min(current.cost * (1 + random.exponential(0.02)), record * 1.08):
+            self.current = new
+        self._remember(new)
+        if new.cost < 0.99 * record:
+            self._round(new, attempts=1)
+
+    def polish(self) -> None:
+        """Round one of the best structures again."""
+        if self._shortlist and self.random.random() < 0.7:
+            self._round(self._shortlist[self.random.integers(len(self._shortlist))], attempts=3)
+        else:
+            self._round(self.best, attempts=3)
+
+    def _round(self, start: Candidate, attempts: int) -> None:
+        if not start.links:
+            return
+        rounded = self._measured(
+            compress_round.with_sizes(start.links, compress_round.nearest(abs(values(start.links)), 8))
+        )
+        self.best = min(self.best, rounded, key=_cost)
+        for _ in range(attempts):
+            links = compress_round.propose(self._batch(512), rounded.links, start.bit_price, self.random, 160)
+            rounded = min(rounded, self._measured(links), key=_cost)
+            self.best = min(self.best, rounded, key=_cost)
+
+    def _grown(self, links: Links) -> Links:
+        """The model with a part added or exchanged, and with unused links opened at zero."""
+        random, shape = self.random, self.samples.shape(links)
+        parts = sorted({own for link in links for node in link if (own := part(node))})
+        if len(parts) > 2 and random.random() < 0.3:
+            lost = parts[random.integers(len(parts))]
+            links = tidied({link: value for link, value in links.items() if lost not in map(part, link)})
+            shape = self.samples.shape(links)
+        shape = shape._replace(r=shape.r if any(part(link[0]) for link in links) else 0)
+        size = random.choice(["r", "units", "taps", ""], p=[0.3, 0.45, 0.08, 0.17]) if shape.r else "r"
+        new = None
+        if size and getattr(shape, size) < _LARGEST_PART_COUNT:
+            new = (str(size), getattr(shape, size))
+            shape = shape._replace(**{new[0]: new[1] + 1})
+        offsets, share = random.random() < (0.25 if links else 0.5), random.choice([0.2, 0.5, 1.0])
+        unused = [
+            link
+            for link in possible_links(shape)
+            if link not in links and (offsets or role(link) != "offset")
+        ]
+        order = {link: random.random() - (new is not None and new in map(part, link)) for link in unused}
+        opened = [link for link in sorted(unused, key=order.__getitem__) if order[link] < share]
+        links = links | dict.fromkeys(opened[:_MOST_OPEN_LINKS], 0.0)
+        return links if new is None else links | self._started(links, new)
+
+    def _started(self, links: Links, new: tuple[str, int]) -> Links:
+        """Random inputs for a new part. What reads it stays at zero, so the model's outputs do not change."""
+        random, (size, index) = self.random, new
+        inputs = [link for link in links if part(link[0]) == new and part(link[1]) != new]
+        inputs = [link for link in inputs if role(link) != "offset"] or inputs
+        chosen = [inputs[k] for k in random.permutation(len(inputs))[: random.integers(1, 4)]]
+        start = {link: float(random.choice([-1, 1]) * 2 ** random.uniform(-1, 1)) for link in chosen}
+        if size == "r":
+            force, frequency = ("force", index), 2 ** random.uniform(-1.5, 2)
+            is_oscillator = index == 0 or random.random() < 0.6  # else its velocity is a first-order lag
+            start[force, ("x", index)] = -(frequency**2) * is_oscillator
+            start[force, ("v", index)] = -frequency * random.uniform(0.2, 0.6)
+            if random.random() < 0.5 or index == 0:
+                start[force, ("u", int(random.integers(self.samples.u.shape[2])))] = 1.0
+        return start
+
+    def _remember(self, new: Candidate) -> None:
+        twins = [old for old in self._shortlist if old.links.keys() == new.links.keys()]
+        others = [old for old in self._shortlist if old.links.keys() != new.links.keys()]
+        self._shortlist = sorted([*others, min([new, *twins], key=_cost)], key=_cost)[:_SHORTLIST]
+
+    def _batch(self, count: int) -> Samples:
+        return self.samples.batch(count, self.random, self.deadline)
+
+    def _estimated(self, links: Links) -> Candidate:
+        batch = self._batch(32)
+        bits = estimated_bits(batch, links, batch.expand(links), self.current.bit_price)
+        return Candidate.of(links, self.samples.loss(links), bits, len(self.samples.u))
+
+    def _measured(self, links: Links) -> Candidate:
+        bits = len(encode(Sparse(self.samples.exponents, links)))
+        return Candidate.of(links, self.samples.loss(links), bits, len(self.samples.u))
+
+
+def _cost(candidate: Candidate) -> float:
+    return candidate.cost

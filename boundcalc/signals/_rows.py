@@ -59,6 +59,10 @@ def split_table(path: str, text: str) -> Table:
             f"{path}, line {head[min(start, len(head) - 1)][0]}: the header has {len(labels)} names, but the "
             f"rows have {width} values. Name every column; with decimal commas, separate columns by ';'."
         )
+    if width == 1 and labels and role_of(labels[0]) == "input" and start + 1 < len(head):
+        above, first, second = (line for line, _ in head[start - 1 : start + 2])
+        if first - above > second - first:  # in a single column, an empty cell looks like a blank line
+            raise InputError(f"{path}, line {first - 1}: the first cell is empty. Fill it or delete the row.")
     return Table(labels, len(labels) or width, numeric, body)
 
 

@@ -128,6 +128,7 @@ def test_a_lost_or_late_row_is_found_far_into_a_file(read, shift, rows):
         ("id,t,u\na,0,1\na,1,1\nb,0,1\nb,2,1\n", "line 5.*this sample's step is 2"),
         ("id,t,u\na,0,1\n,1,1\n", "line 3: the sample is not named"),
         ("u\n1\n2\n\n3\n", "line 4: a row without values"),
+        ('u\n""\n1\n2\n', "line 2: the first cell is empty"),
         ("u\n1\n2\n", "does not state its time step.*--dt"),
         ("0 5.5\n1 6.5\n2 7.5\n", "does not state its time step"),
         ("0.3 1\n0.1 2\n0.2 3\n", "ambiguous.*2 columns.*'u,y'"),

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     import mpmath
 
     from boundcalc.core.growth import Growth
+    from boundcalc.core.latex.export import Typeset
     from boundcalc.core.program import Program
     from boundcalc.core.result import Result
     from boundcalc.core.sweep import Sweep
@@ -118,6 +119,29 @@ class Declaration(Expr):
         from boundcalc.core.growth import growth
 
         return growth(self, names, values, preset)
+
+    def latex(
+        self,
+        /,
+        *,
+        preset: str | None = None,
+        digits: int | None = None,
+        line_width: float = 345,
+        font_size: float = 10,
+        standalone: bool = False,
+        **values: Any,
+    ) -> Typeset:
+        """LaTeX for a line of `line_width` points. With values or a preset, it is worked out at them."""
+        from boundcalc.core.latex.export import typeset
+
+        result = self(preset=preset, digits=digits, **values) if values or preset is not None else None
+        return typeset(self, result, line_width, font_size, standalone)
+
+    def _repr_latex_(self) -> None:
+        """Jupyter takes the Markdown, which has room for the "where" lines."""
+
+    def _repr_markdown_(self) -> str:
+        return self.latex().markdown
 
 
 class Definition(Declaration, Named):

@@ -53,6 +53,11 @@ class Expr:
 
         return formula_text(self)
 
+    def _repr_latex_(self) -> str | None:
+        from boundcalc.core.latex.export import inline
+
+        return inline(self)
+
     def __add__(self, other: Any) -> Expr:
         return Operation("+", (*self._operands_of("+"), as_formula(other)))
 

@@ -12,7 +12,7 @@ from boundcalc.core.formula import Expr
 from boundcalc.core.numbers import Exact, exact, is_whole, real
 
 # Options of the calls that also take parameters as keywords.
-RESERVED_NAMES = frozenset({"preset", "digits", "target"})
+RESERVED_NAMES = frozenset({"preset", "digits", "target", "line_width", "font_size", "standalone"})
 
 
 class Limits(TypedDict, total=False):

@@ -22,6 +22,7 @@ from boundcalc.core.program import Program, program_for
 
 if TYPE_CHECKING:
     from boundcalc.core.explanation import Explanation
+    from boundcalc.core.latex.export import Typeset
 
 SHOWN_DIGITS = 6
 _DEFAULT_ACCURACY = bits_for(DEFAULT_DIGITS)
@@ -166,6 +167,12 @@ class Result:
         from boundcalc.core.explanation import explain
 
         return explain(self)
+
+    def latex(self, *, line_width: float = 345, font_size: float = 10, standalone: bool = False) -> Typeset:
+        """The formula, the formula at these values, and the result rounded up."""
+        from boundcalc.core.latex.export import typeset
+
+        return typeset(self.statement, self, line_width, font_size, standalone)
 
     def to_json(self) -> dict[str, Any]:
         """Plain data. Numbers are decimal strings, rounded outward to `digits`."""

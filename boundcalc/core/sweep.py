@@ -8,7 +8,7 @@ import itertools
 import math
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from flint import arb
@@ -33,6 +33,9 @@ from boundcalc.core.numbers import Exact, Real, log10_size, precision, real
 from boundcalc.core.program import ConditionFails, program_for
 from boundcalc.core.ranges import MAX_POINTS, axis
 from boundcalc.core.result import standing_warnings
+
+if TYPE_CHECKING:
+    from boundcalc.core.latex.export import Typeset
 
 DIGITS = 15
 _ACCURACY = bits_for(DIGITS)
@@ -145,6 +148,14 @@ class Sweep:
         if path is not None:
             write_text(path, text.getvalue())
         return text.getvalue()
+
+    def latex(
+        self, *, digits: int = 4, line_width: float = 345, font_size: float = 10, standalone: bool = False
+    ) -> Typeset:
+        """A table of the upper bounds, rounded up to `digits` significant figures."""
+        from boundcalc.core.latex.tables import sweep_table
+
+        return sweep_table(self, digits, line_width, font_size, standalone)
 
     def __repr__(self) -> str:
         grid = " x ".join(f"{len(values)} values of {name}" for name, values in self.axes.items())

@@ -1,0 +1,260 @@
+"""One statement in formulas and words: its display, its "where" lines, its conditions and its standing."""
+
+from collections.abc import Iterator, Sequence
+
+from boundcalc.core.declarations import Bound, Declaration, Definition
+from boundcalc.core.formula import Condition, Expr, walk
+from boundcalc.core.latex import numerals
+from boundcalc.core.latex.blocks import (
+    Block,
+    Citation,
+    Display,
+    Items,
+    Math,
+    Paragraph,
+    Reference,
+    Span,
+    Spans,
+    Strong,
+    enumerated,
+)
+from boundcalc.core.latex.breaking import Chain, Page, set_lines
+from boundcalc.core.latex.characters import authored, upright
+from boundcalc.core.latex.metrics import measure
+from boundcalc.core.latex.pieces import Level, Printed, numeral, solid
+from boundcalc.core.latex.printer import RELATIONS, Printer, shown_below
+from boundcalc.core.latex.prose import Prose, functions_in
+from boundcalc.core.latex.symbols import symbol_of
+from boundcalc.core.numbers import Real
+from boundcalc.core.parameters import Named
+from boundcalc.core.result import Result
+
+# Which statement first spelled out a definition. The key is what it says, down to the parameters,
+# and whether its value was shown: one name can stand for different formulas in different statements.
+Introduced = dict[tuple[int, bool], str]
+
+_FLAWS = {"false as printed": "is false as printed", "proof gap": "has a gap in its printed proof"}
+_STANDINGS = {
+    "false as printed": "False as printed.",
+    "proof gap": "This step of the printed proof has a gap.",
+}
+
+
+def left_side(statement: Declaration, printer: Printer) -> Printed:
+    if not isinstance(statement, Bound):
+        return printer(statement)
+    if isinstance(statement.lhs, Expr):
+        return printer(statement.lhs)
+    return solid(authored(statement.lhs, statement.id) or upright(statement.id), Level.SUM)
+
+
+def standing_notes(statement: Declaration) -> list[Block]:
+    """A warning for the statement, and for each one in its formula, that is false or has a gap."""
+    notes: list[Block] = []
+    used = {node.id: node for node in walk([statement]) if isinstance(node, Bound)}
+    for flawed in reversed([bound for bound in used.values() if bound.standing in _FLAWS]):
+        spans: list[Span] = [Strong(_STANDINGS[flawed.standing])]
+        if flawed is not statement:
+            spans = [
+                Strong("Warning."),
+                " This uses ",
+                Reference(flawed.id),
+                f", which {_FLAWS[flawed.standing]}.",
+            ]
+        elif flawed.remark:
+            spans += [" ", *Prose(flawed).sentence(flawed.remark)]
+        if flawed.correction:
+            spans += [" Its correction is ", Reference(flawed.correction), "."]
+        notes.append(Paragraph(spans, alert=True))
+    return notes
+
+
+class Passage:
+    """A statement, with its values if there is a result."""
+
+    def __init__(self, statement: Declaration, page: Page, result: Result | None = None) -> None:
+        self.statement, self.page, self.result = statement, page, result
+        self.prose = Prose(statement)
+        self._given = result.inputs if result else {}
+        self._digits = result.shown_digits if result else 0
+        self._found = {
+            name: step.enclosure
+            for name, step in (result.steps.items() if result else ())
+            if step.enclosure is not None and isinstance(step.declaration, Definition)
+        }
+        values = {name: numerals.leading(value, self._digits) for name, value in self._found.items()}
+        self._values = {name: text for name, text in values.items() if text} | {
+            name: numerals.given(item.value, self._digits) for name, item in self._given.items()
+        }
+        e_is_taken = "e" in map(symbol_of, statement.symbols.values())
+        self._print = Printer(page.solid_room, e_is_taken=e_is_taken)
+        self._substitute = Printer(page.solid_room, self._values, e_is_taken=e_is_taken)
+
+    def _worked(self, left: Printed, relation: str, formula: Expr, value: Real | None) -> Chain:
+        """The formula, the formula at the values, and the result; a step that repeats the last is left out."""
+        steps = [(RELATIONS[relation], self._print(formula))]
+        if value is not None:
+            exact = numerals.is_exact(value, max(self._digits, 10))
+            final = numeral(numerals.directed(value, max(self._digits, 10) if exact else self._digits))
+            substituted = self._substitute(formula)
+            if not (isinstance(formula, Named) and str(substituted) == self._values.get(formula.name)):
+                steps.append(("=", substituted))
+            steps.append(("=" if exact else r"\le", final))
+        shown = [
+            step for index, step in enumerate(steps) if not index or str(step[1]) != str(steps[index - 1][1])
+        ]
+        return Chain(left, shown)
+
+    def _display(self, chains: Sequence[Chain], mark: str, id: str | None = None) -> Display:
+        ended = [*(chain.ending(",") for chain in chains[:-1]), chains[-1].ending(mark)]
+        return Display(set_lines(ended, self.page, numbered=id is not None), id)
+
+    def _conditions(self) -> list[Condition]:
+        if self.result is None:
+            return list(self.statement.conditions)
+        return [item for item in self.statement.conditions if repr(item) in self.result.conditions]
+
+    def _definitions(self, introduced: Introduced) -> tuple[list[Definition], dict[str, list[Definition]]]:
+        """Those to spell out, each after the first formula that mentions it, and those stated earlier."""
+        statement = self.statement
+        queue = [
+            statement.formula,
+            *(side for item in self._conditions() for side in (item.left, item.right)),
+        ]
+        if isinstance(statement, Bound):
+            queue = [side for side in (statement.lhs, *queue, statement.trivial) if isinstance(side, Expr)]
+        new: list[Definition] = []
+        earlier: dict[str, list[Definition]] = {}
+        seen = set(self._given)
+        for formula in queue:  # it grows as definitions are met
+            for node in walk([formula], shown_below):
+                if not isinstance(node, Definition) or node.name in seen:
+                    continue
+                seen.add(node.name)
+                if (key := (node.structure, node.name in self._found)) in introduced:
+                    earlier.setdefault(introduced[key], []).append(node)
+                else:
+                    introduced[key] = statement.id
+                    introduced.setdefault((node.structure, False), statement.id)
+                    new.append(node)
+                    queue.append(node.formula)
+        return new, earlier
+
+    def body(self, introduced: Introduced | None = None, *, numbered: bool = True) -> list[Block]:
+        """The display, then every named quantity in it, the side conditions and the values."""
+        statement = self.statement
+        new, earlier = self._definitions({} if introduced is None else introduced)
+        main = self._worked(
+            left_side(statement, self._print),
+            statement.relation if isinstance(statement, Bound) else "=",
+            statement.formula,
+            self.result.enclosure if self.result else None,
+        )
+        recalled = [
+            [*enumerated([[Math(symbol_of(item))] for item in items]), " as in ", Reference(id)]
+            for id, items in earlier.items()
+        ]
+        blocks: list[Block] = [
+            self._display([main], "," if new or recalled else ".", statement.id if numbered else None)
+        ]
+        if new:
+            lines = [
+                self._worked(self._print(item), "=", item.formula, self._found.get(item.name)) for item in new
+            ]
+            blocks += [Paragraph(["where"], continues=True), self._display(lines, "," if recalled else ".")]
+        spans: list[Span] = []
+        for index, clause in enumerate(recalled):
+            spans += ["; " if index else "with ", *clause, ". " * (index == len(recalled) - 1)]
+        if functions := functions_in([statement]):
+            spans += ["Here ", *enumerated([self.prose.function(item) for item in functions]), ". "]
+        if spans:
+            blocks.append(Paragraph(spans, continues=True))
+        return blocks + list(self._requirements()) + list(self._inputs())
+
+    def _requirements(self) -> Iterator[Block]:
+        conditions = self._conditions()
+        if not conditions:
+            return
+        opening = "The values meet the side conditions" if self.result else "This requires"
+        printed = [self._print.condition(item) for item in conditions]
+        if all(
+            measure(str(item)).width < self.page.room / 2 and measure(str(item)).reach < 8 for item in printed
+        ):
+            items: list[Spans] = [
+                [Math(str(math)), *([" (", *self.prose(item.reason), ")"] if item.reason else [])]
+                for math, item in zip(printed, conditions, strict=True)
+            ]
+            yield Paragraph([f"{opening} ", *enumerated(items), "."], continues=True)
+            return
+        yield Paragraph([opening], continues=True)
+        yield self._display([Chain(item) for item in printed], ".")
+        if reasons := list(dict.fromkeys(item.reason for item in conditions if item.reason)):
+            yield Paragraph(["(", *self.prose("; ".join(reasons)), ".)"], continues=True)
+
+    def _inputs(self) -> Iterator[Block]:
+        groups: dict[str, list[Spans]] = {}
+        for name, item in self._given.items():
+            groups.setdefault(item.origin, []).append(
+                [Math(f"{symbol_of(item.symbol)} = {self._values[name]}")]
+            )
+        spans: list[Span] = []
+        for origin, items in groups.items():
+            spans += ["; " if spans else "The values are ", *enumerated(items), f" ({origin})"]
+        if spans:
+            yield Paragraph([*spans, "."], continues=True)
+
+    def verdict(self) -> list[Block]:
+        """The comparison with the trivial bound."""
+        trivial = getattr(self.statement, "trivial", None)
+        if trivial is None:
+            return []
+        free, result = str(self._print(trivial)), self.result
+        if result is None or result.trivial is None:
+            return [Paragraph(["The trivial bound is ", Math(free), "."])]
+        value = numerals.leading(result.trivial, self._digits)
+        stated = f"= {value}" if value else rf"\le {numerals.directed(result.trivial, self._digits)}"
+        factor: Spans = ["no better than"]
+        if result.over_trivial is not None:
+            factor = [
+                "at most " * (not result.vacuous),
+                Math(numerals.directed(result.over_trivial, 3)),
+                " times",
+            ]
+        spans = [
+            Strong("Vacuous:" if result.vacuous else "Not vacuous:"),
+            " it is ",
+            *factor,
+            " the trivial bound ",
+        ]
+        return [Paragraph([*spans, Math(free if value == free else f"{free} {stated}"), "."])]
+
+    def remarks(self) -> list[Block]:
+        """Its standing, and what else its declaration says of it."""
+        statement, notes = self.statement, standing_notes(self.statement)
+        if isinstance(statement, Bound) and statement.standing not in _FLAWS:
+            spans: list[Span] = []
+            if statement.standing == "cited only":
+                spans += [Strong("Cited only:"), " it is taken from its source and not checked. "]
+            spans += self.prose.sentence(statement.remark) if statement.remark else []
+            notes += [Paragraph(spans)] if spans else []
+        return notes
+
+    @property
+    def assumptions(self) -> tuple[str, ...]:
+        return (self.result or self.statement).assumptions
+
+    def opening(self) -> list[Span]:
+        """What it is about, and where it is from."""
+        statement = self.statement
+        spans = self.prose.sentence(statement.description.rstrip("."), closed=False)
+        if statement.source:
+            spans += [" " * bool(spans), Citation(statement.source)]
+        return [*spans, ". "] if spans else []
+
+    def alone(self) -> list[Block]:
+        """The statement on its own, to be set in running text."""
+        blocks = self.body() + self.verdict() * bool(self.result) + self.remarks()
+        if self.assumptions:
+            items = [("", self.prose(text)) for text in self.assumptions]
+            blocks += [Paragraph(["It rests on these assumptions:"]), Items(items)]
+        return blocks

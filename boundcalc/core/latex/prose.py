@@ -1,0 +1,73 @@
+"""Descriptions and assumptions as text, with the names that they mention set as symbols."""
+
+import re
+from collections.abc import Iterable
+
+from boundcalc.core.declarations import Declaration, parts
+from boundcalc.core.formula import Call, Function, walk
+from boundcalc.core.latex.blocks import Math, Span
+from boundcalc.core.latex.metrics import measure
+from boundcalc.core.latex.printer import RELATIONS
+from boundcalc.core.latex.symbols import from_name, function_symbol, stands_out, symbol_of
+
+_MENTION = re.compile(
+    r"(?<![\w\\$#&%.'/-])(?P<sign>-(?=\w))?(?P<name>\w+)(?:\^(?P<power>[0-9]+(?:\.[0-9]+)?|\w+))?(?![\w$#&%\\]|\.\w)"
+    r"|(?<= )(?P<relation><=|>=|<|>)(?= )"
+)
+
+
+def functions_in(statements: Iterable[Declaration]) -> list[Function]:
+    """Those that need a word of explanation."""
+    roots = [root for statement in statements for root in statement._roots()]
+    calls = [node for node in walk(roots, parts) if isinstance(node, Call) and node.function.description]
+    return list(dict.fromkeys(call.function for call in calls))
+
+
+class Prose:
+    """Text stays text, except for a whole word that can only be the name of one of these symbols."""
+
+    def __init__(self, *statements: Declaration) -> None:
+        self._symbols: dict[str, str] = {}
+        for statement in statements:
+            for name, named in (statement.setting.symbols | statement.symbols).items():
+                if stands_out(name) and (named.symbol or not from_name(name).startswith(r"\mathrm")):
+                    self._symbols[name] = symbol_of(named)
+        for function in functions_in(statements):
+            if function.description.startswith(f"{function.name}("):
+                self._symbols[function.name] = function_symbol(function)
+
+    def __call__(self, text: str) -> list[Span]:
+        spans: list[Span] = []
+        position = 0
+        for mention in _MENTION.finditer(text):
+            if math := self._math(mention):
+                spans += [text[position : mention.start()], Math(math)]
+                position = mention.end()
+        return [span for span in [*spans, text[position:]] if span]
+
+    def _math(self, mention: re.Match[str]) -> str | None:
+        if mention["relation"]:
+            return RELATIONS[mention["relation"]]
+        if (symbol := self._symbols.get(mention["name"])) is None:
+            return None
+        if power := mention["power"]:
+            box = measure(symbol)
+            base = f"({symbol})" if "^" in box.scripts or len(box.kinds) > 1 else symbol
+            symbol = (
+                f"{base}^{{{power if power[0].isdigit() else self._symbols.get(power, from_name(power))}}}"
+            )
+        return (mention["sign"] or "") + symbol
+
+    def sentence(self, text: str, *, closed: bool = True) -> list[Span]:
+        """With a capital, unless it starts with a name, and a full stop."""
+        text = text.strip()
+        spans = self(text + "." * (closed and not text.endswith((".", "!", "?"))))
+        if spans and isinstance(first := spans[0], str) and re.match(r"[a-z]{2,}(?![\w(])|a ", first):
+            spans[0] = first[0].upper() + first[1:]
+        return spans
+
+    def function(self, function: Function) -> list[Span]:
+        """What a function is, as a clause."""
+        if function.description.startswith(f"{function.name}("):
+            return self(function.description.rstrip("."))
+        return [Math(function_symbol(function)), " is ", *self(function.description.rstrip("."))]

@@ -1,0 +1,11 @@
+"""Hunts for counterexamples to a bound. A search that finds none says "not refuted", and how near it came.
+
+Strategies for networks and inputs are in `boundcalc.verify.strategies`.
+"""
+
+from boundcalc.verify._comparing import compare
+from boundcalc.verify._probe import Observation, Probe, probe
+from boundcalc.verify._report import Report, check
+from boundcalc.verify._witness import Witness, replay
+
+__all__ = ["Observation", "Probe", "Report", "Witness", "check", "compare", "probe", "replay"]

@@ -1,0 +1,129 @@
+"""The parameters that the statements share, what follows from them directly, and the presets."""
+
+from functools import partial
+from typing import Any
+
+import mpmath
+from flint import arb, fmpq
+
+import boundcalc as bc
+
+PAPER = bc.Source(
+    "Rademacher Complexity of Neural ODEs via Chen-Fliess Series",
+    authors=("Hanson, Joshua", "Raginsky, Maxim"),
+    year=2024,
+    venue="Learning for Dynamics and Control",
+)
+
+# The system and the sample
+n = bc.param("n", "size of the state", integer=True, at_least=1)
+m = bc.param("m", "number of vector fields, a drift included", integer=True, at_least=1)
+M = bc.param("M", "bound on each control", at_least=0)
+T = bc.param("T", "horizon", above=0)
+r = bc.param("r", "largest Euclidean norm of an initial state", at_least=0)
+N = bc.param("N", "number of samples", integer=True, at_least=1)
+c_1 = bc.define("c_1", bc.sqrt(n), "1-norm of the output vector", latex=r"\lVert c\rVert_1", at_least=0)
+ell = bc.define("ell", m * M * T, "integral of the control's 1-norm", latex=r"\ell_u", at_least=0)
+
+# The paper's three examples each have an `a` of their own.
+a = bc.param("a", "the constant of the example", at_least=0)
+a_matrix = bc.param("a", "largest spectral norm of the matrices", at_least=0)
+a_field = bc.param("a", "largest modulus of the fields on the polydiscs", at_least=0)
+a_sigmoid = bc.param("a", "growth rate of the sigmoid's derivatives", above=0)
+b = bc.param("b", "scale of the sigmoid's derivatives", above=0)
+rho = bc.define("rho", 2 * r, "radius of the polydiscs", latex=r"\rho", above=0)
+mu = bc.param("mu", "largest logarithmic norm over the box of controls", latex=r"\mu^*")
+
+# The series
+k = bc.param("k", "length of the word", integer=True, at_least=0)
+K = bc.param("K", "depth at which the series is cut", integer=True, at_least=0)
+Lambda = bc.param("Lambda", "scale in Lambda_k <= Lambda C^k (k!)^s", latex=r"\Lambda", at_least=0)
+C = bc.param("C", "rate in Lambda_k <= Lambda C^k (k!)^s", at_least=0)
+s = bc.param("s", "power of k! in the growth of Lambda_k", default=1, integer=True, at_least=0, at_most=1)
+Lambda_0 = bc.param("Lambda_0", "largest size of the output at time 0", latex=r"\Lambda_0", at_least=0)
+
+# Learning
+M_1 = bc.param("M_1", "bound on the targets", at_least=0)
+delta = bc.param("delta", "probability of failure", latex=r"\delta", default="0.05", above=0, below=1)
+
+
+def _rest_arb(z: arb, s: arb, first: arb) -> arb:
+    lead = z**first if first != 0 else arb(1)
+    if s == 1:
+        return lead / (1 - z) if z < 1 else arb("nan")
+    return lead * z.hypgeom_1f1(1, first + 1, regularized=True)
+
+
+def _rest_mpmath(z: Any, s: Any, first: Any) -> Any:
+    return z**first * (1 / (1 - z) if s == 1 else mpmath.hyp1f1(1, first + 1, z) / mpmath.factorial(first))
+
+
+rest = bc.Function(
+    "rest",
+    "rest(z, s, j) is the sum of z^k (k!)^(s - 1) over all k >= j",
+    arb=_rest_arb,
+    mpmath=_rest_mpmath,
+    exact=lambda z, s, first: fmpq(int(first == 0)) if z == 0 else None,
+)
+
+
+def output_bound(formula: Any) -> bc.Definition:
+    """The paper's M_2. No complexity can exceed it, so it is also the trivial bound."""
+    return bc.define("M_2", formula, "bound on the outputs", at_least=0)
+
+
+GROWTH = "Lambda_k <= Lambda C^k (k!)^s for every k that is summed by rest."
+CONVERGES = (s * m * M * T * C < 1).because("the series diverges otherwise")
+
+
+def series_sum(formula: Any, **details: Any) -> bc.Definition:
+    """The sum in Theorem 1, printed as the paper prints it."""
+    latex = r"\sum_{k\ge 0}\frac{(mMT)^k}{k!}\Lambda_k"
+    return bc.define("S", formula, "sum of (m M T)^k Lambda_k / k!", latex=latex, at_least=0, **details)
+
+
+S = series_sum(Lambda * rest(m * M * T * C, s, 0), requires=CONVERGES, assuming=GROWTH)
+M_2 = output_bound(S)
+
+_SHARED = {"N": 1000, "M_1": 1, "k": 3, "K": 6}
+SETTING = bc.Setting(
+    [
+        *(n, m, M, T, r, N, c_1, ell, a, b, rho, mu, k, K, Lambda, C, s, Lambda_0, M_1, delta, S, M_2),
+        bc.param("R", "bound on the Rademacher complexity", at_least=0),
+    ],
+    presets={
+        "bilinear": bc.Preset(
+            "two matrices of norm 3/4, from a disc of radius 2",
+            {},
+            {**_SHARED, "n": 2, "m": 2, "M": "1/2", "T": 1, "r": 2, "a": "3/4", "mu": "3/4"}
+            | {"Lambda": 2, "C": "3/4", "s": 0},
+        ),
+        "quadratic": bc.Preset(
+            "the fields (x2^2, 0) and (0, x1^2), from the unit disc",
+            {},
+            {**_SHARED, "n": 2, "m": 2, "M": "1/10", "T": "1/20", "r": 1, "a": 9, "c_1": 1}
+            | {"Lambda": 1, "C": 1, "s": 1},
+        ),
+        "hopfield": bc.Preset(
+            "a Hopfield net of two tanh neurons, from the unit disc",
+            {},
+            {**_SHARED, "n": 2, "m": 4, "M": "1/10", "T": "1/2", "r": 1, "a": 1, "b": 1, "c_1": 1}
+            | {"Lambda": 1, "C": 2, "s": 1},
+        ),
+    },
+)
+
+statement = partial(bc.Bound, setting=SETTING)
+
+COMPLEXITY = r"\mathcal{R}_N(\mathcal{F})"
+CONTROLS = "The fields are fixed. One control serves all samples, and each channel stays within M."
+UNIT_OUTPUT = "The output is c^T x(T) with |c| <= 1, and each initial state has norm at most r."
+BILINEAR = "x' = (u_1 A_1 + ... + u_m A_m) x, and no A_i has spectral norm above a."
+HOPFIELD = "x' = u sigma(x) with an n by n control u, and |sigma^(k)| <= b a^k k! everywhere for all k >= 0."
+
+
+def continuation(radius: str) -> str:
+    return (
+        f"The fields continue analytically to the polydisc of radius {radius} about each initial state, "
+        "and no component exceeds a in modulus there."
+    )

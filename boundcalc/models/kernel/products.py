@@ -43,7 +43,7 @@ def matrix_times_rows(
             code.variable(code.row, code.broadcast(block[o * down + inputs * across]) if bias else 0)
             for o in range(height)
         ]
-        with code.loop(inputs, unroll=UNROLL) as i:
+        with code.loop(inputs, unroll=2) as i:
             row, column = rows[i], block + i * across
             for o, total in enumerate(sums):
                 total[0] = code.multiply_add(code.broadcast(column[o * down]), row, total[0])
@@ -93,14 +93,10 @@ def add_outer_products(
             if height < width:  # hold the shorter side in registers, and pass the other by it
                 cells.sort(key=lambda cell: cell[1])
             totals = {(o, i): code.variable(code.register) for o, i in cells}
-            with code.loop(frames) as frame, code.loop(parts, unroll=OUTER_UNROLL) as part:
+            with code.loop(frames) as frame, code.loop(parts, unroll=2) as part:
                 a = left + ((frame * stride + top) * parts + part)
                 b = right + ((frame * stride + side) * parts + part)
                 for (o, i), total in totals.items():
                     total[0] = code.multiply_add(a[o * parts], b[i * parts], total[0])
             for (o, i), total in totals.items():
                 block[o * down + i * across] += total[0]
-
-
-UNROLL = 2
-OUTER_UNROLL = 2

@@ -1,1 +1,8 @@
-"""Plots and documents."""
+"""Plots and documents. Importing this loads no plotting library; the first plot does."""
+
+from boundcalc.report._chains import bibtex, latex, macros
+from boundcalc.report._document import write
+from boundcalc.report._plot import plot
+from boundcalc.report.comparison import compare
+
+__all__ = ["bibtex", "compare", "latex", "macros", "plot", "write"]

@@ -1,6 +1,7 @@
 """Chains of statements as LaTeX and Markdown, with their sources and their numbers."""
 
 from collections.abc import Iterable, Mapping
+from types import ModuleType
 from typing import Any
 
 from boundcalc import catalogue
@@ -8,7 +9,7 @@ from boundcalc.core.declarations import Bound, statements_in
 from boundcalc.core.dependencies import in_order
 from boundcalc.core.errors import InputError
 from boundcalc.core.latex.bibliography import bibtex_entries
-from boundcalc.core.latex.blocks import Block, Code, Heading, Paragraph, Reference, Spans, Table
+from boundcalc.core.latex.blocks import Block, Code, Heading, Paragraph, Spans, Table
 from boundcalc.core.latex.breaking import Page
 from boundcalc.core.latex.chain import chain_blocks, evaluate_all
 from boundcalc.core.latex.export import Typeset
@@ -16,8 +17,12 @@ from boundcalc.core.latex.macros import macro_file
 from boundcalc.core.result import Result
 
 # A statement, several, a module that declares them, an id, a theory's name, or "all".
-Statements = Bound | Iterable[Bound] | str | object
+Statements = Bound | Iterable[Bound] | str | ModuleType
 EVERYTHING = "all"
+
+
+def names_statements(thing: object) -> bool:
+    return isinstance(thing, Bound | str | ModuleType | list | tuple)
 
 
 def chain_of(statements: Statements) -> list[Bound]:
@@ -29,10 +34,9 @@ def chain_of(statements: Statements) -> list[Bound]:
         return in_order(catalogue.statements(statements) if is_theory else [catalogue.find(statements)])
     if isinstance(statements, Bound):
         return in_order([statements])
+    listed = statements_in(statements) if isinstance(statements, ModuleType) else []
     if isinstance(statements, Iterable):
         listed = list(statements)
-    else:
-        listed = statements_in(statements) if hasattr(statements, "__file__") else []
     if not listed or not all(isinstance(item, Bound) for item in listed):
         raise InputError("give a Bound, a list of them, a module that declares some, or a theory's name.")
     return in_order(listed)
@@ -48,7 +52,7 @@ def _catalogue(page: Page) -> list[Block]:
         own = catalogue.statements(theory)
         ids = {item.id for item in own}
         rows: list[list[Spans]] = [
-            [[Reference(item.id)], [item.description], [item.standing]] for item in own
+            [[Code(item.id, link=True)], [item.description], [item.standing]] for item in own
         ]
         blocks += [Heading(theory), Table([["Statement"], ["About"], ["Standing"]], rows, (0.25, 0.55, 0.2))]
         blocks += chain_blocks([item for item in in_order(own) if item.id in ids], page, {}, level=2)
@@ -71,6 +75,18 @@ def latex(
     With values or a preset, each statement that they suffice for is worked out at them.
     The result is a string; its `.markdown` is the same text as Markdown.
     """
+    return typeset_chain(statements, values, preset, digits, line_width, font_size, standalone)
+
+
+def typeset_chain(
+    statements: Statements,
+    values: Mapping[str, Any],
+    preset: str | None,
+    digits: int | None,
+    line_width: float,
+    font_size: float,
+    standalone: bool,
+) -> Typeset:
     page, has_values = Page(line_width, font_size), bool(values) or preset is not None
     if statements == EVERYTHING:
         if has_values:

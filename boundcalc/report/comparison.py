@@ -26,6 +26,11 @@ _PAIRS = [
 _READ_BY_ONE_CHAIN = ("w_max", "B_max", "L_Gamma", "L_layer", "Delta")
 
 
+def compared_ids() -> set[str]:
+    """The statements at the end of either chain."""
+    return {oscillator.theorem1_estimation.id, sharp.dudley.id, sharp.net.id}
+
+
 @dataclass(frozen=True)
 class Row:
     title: str

@@ -16,6 +16,7 @@ class Math:
 @dataclass(frozen=True)
 class Code:
     text: str
+    link: bool = False  # it is the id of a statement in this document
 
 
 @dataclass(frozen=True)

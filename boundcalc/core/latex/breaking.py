@@ -15,7 +15,7 @@ Row = tuple[str, str]  # left and right of the point of alignment
 LINE_WIDTH = 345.0  # of the article class at 10 pt
 _NARROWEST, _WIDEST = 150, 5000
 _TAG = 36.0  # kept free for an equation's number
-_LINE, _BRACKET, _RAGGED, _OVERFLOW = 20.0, 6.0, 8.0, 1e4
+_LINE, _BRACKET, _RAGGED, _OVERFLOW = 14.0, 10.0, 6.0, 1e4
 _INDENTS = (r"\quad ", r"\qquad ")
 
 
@@ -66,11 +66,11 @@ def _start(piece: Piece) -> str:
     return _INDENTS[piece.depth > 0] + piece.lead
 
 
-def _lines(printed: Printed, opening: str, room: float, indent: str = "") -> list[str]:
+def _lines(printed: Printed, opening: str, room: float, indent: str = "") -> tuple[list[str], float]:
     """The cheapest breaks: few lines, few inside brackets, and lines of like length."""
     pieces = printed.pieces
     if _width(whole := opening + str(printed)) <= room:
-        return [whole]
+        return [whole], _LINE
     # What each piece adds to a line, with the space that TeX puts before it.
     added = [
         measure(line_of(pair)).width - measure(pair[0].latex).width for pair in itertools.pairwise(pieces)
@@ -92,34 +92,35 @@ def _lines(printed: Printed, opening: str, room: float, indent: str = "") -> lis
         start = source[end]
         lines.append((indent + _start(pieces[start]) if start else opening) + line_of(pieces[start:end]))
         end = start
-    return lines[::-1]
+    return lines[::-1], best[-1]
 
 
-def _beside(chain: Chain, room: float) -> list[Row]:
+def _beside(chain: Chain, room: float) -> tuple[list[Row], float]:
     """Right sides beside the left side. Short steps share a line."""
-    lines: list[str] = []
+    lines, total = list[str](), 0.0
     for relation, right in chain.steps:
-        if lines and len(lines) == 1 and _width(shared := f"{lines[0]} {relation} {right}") <= room:
+        if len(lines) == 1 and _width(shared := f"{lines[0]} {relation} {right}") <= room:
             lines[0] = shared
         else:
-            lines += _lines(right, f"{relation} ", room)
-    return [(str(chain.left) if index == 0 else "", line) for index, line in enumerate(lines)]
+            more, cost = _lines(right, f"{relation} ", room)
+            lines, total = lines + more, total + cost
+    return [(str(chain.left) if index == 0 else "", line) for index, line in enumerate(lines)], total
 
 
-def _beneath(chain: Chain, room: float) -> list[Row]:
-    lines = _lines(chain.left, "", room)
+def _beneath(chain: Chain, room: float) -> tuple[list[Row], float]:
+    lines, total = _lines(chain.left, "", room)
     for relation, right in chain.steps:
-        lines += _lines(right, rf"\quad {relation} ", room, r"\quad ")
-    return [("", line) for line in lines]
+        more, cost = _lines(right, rf"\quad {relation} ", room, r"\quad ")
+        lines, total = lines + more, total + cost
+    return [("", line) for line in lines], total
 
 
 def set_lines(chains: Sequence[Chain], page: Page, *, numbered: bool = False) -> list[Row]:
-    """The rows of one display. Its equations are aligned at their first relation where there is room."""
+    """The rows of one display. Its equations are aligned at their first relation unless that costs more."""
     room = page.room - _TAG * numbered
     left = max(measure(str(chain.left)).width for chain in chains)
+    layouts = [[_beneath(chain, room) for chain in chains]]
     if left < 0.9 * room and all(chain.steps for chain in chains):
-        rows = [row for chain in chains for row in _beside(chain, room - left)]
-        fits = all(_width(right) <= room - left for _, right in rows)
-        if fits and (left < 0.3 * room or len(rows) <= sum(len(chain.steps) for chain in chains)):
-            return rows
-    return [row for chain in chains for row in _beneath(chain, room)]
+        layouts.insert(0, [_beside(chain, room - left) for chain in chains])
+    cheapest = min(layouts, key=lambda layout: sum(cost for _, cost in layout))
+    return [row for rows, _ in cheapest for row in rows]

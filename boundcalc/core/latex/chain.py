@@ -23,7 +23,8 @@ from boundcalc.core.latex.blocks import (
     enumerated,
 )
 from boundcalc.core.latex.breaking import Page
-from boundcalc.core.latex.passage import Introduced, Passage
+from boundcalc.core.latex.metrics import TEXT, measure
+from boundcalc.core.latex.passage import Introduced, Passage, values_sentence
 from boundcalc.core.latex.prose import Prose
 from boundcalc.core.latex.symbols import symbol_of
 from boundcalc.core.parameters import Domain, Named
@@ -90,7 +91,10 @@ def _statement(
     opening = passage.opening()
     if passage.assumptions:
         opening += ["Under ", *enumerated(_ranges([numbers[text] for text in passage.assumptions])), ","]
-    body = [Paragraph(opening), *passage.body(introduced)]
+    body = [Paragraph(opening), *passage.body(statement.id, introduced)]
+    if result := passage.result:  # statements may differ in their defaults
+        defaults = [item for item in result.inputs.values() if item.origin == "default"]
+        body += values_sentence(defaults, result.shown_digits)
     notes = passage.remarks() + passage.verdict()
     if isinstance(outcome, str):
         notes.append(Paragraph(["Not evaluated: ", *passage.prose(outcome), "."]))
@@ -108,14 +112,18 @@ def _range_of(domain: Domain) -> str:
     return rf"\mathbb{{Z}} \cap {interval}" if domain.integer else interval
 
 
-def symbol_table(statements: Sequence[Bound]) -> list[Block]:
+def _order_of(statements: Sequence[Bound]) -> dict[str, int]:
+    return {name: place for item in statements for place, name in enumerate(item.setting.symbols)}
+
+
+def symbol_table(statements: Sequence[Bound], page: Page) -> list[Block]:
     """Parameters first, in the order of their setting."""
     rows: dict[tuple[str, str, str], tuple[Named, Prose]] = {}
     for statement in statements:
         prose = Prose(statement)
         for item in statement.symbols.values():
             rows.setdefault((item.name, symbol_of(item), item.description), (item, prose))
-    order = {name: place for item in statements for place, name in enumerate(item.setting.symbols)}
+    order = _order_of(statements)
     cells: list[list[Spans]] = []
     for item, prose in sorted(
         rows.values(), key=lambda row: (isinstance(row[0], Definition), order.get(row[0].name, len(order)))
@@ -123,7 +131,13 @@ def symbol_table(statements: Sequence[Bound]) -> list[Block]:
         kind: Span = "derived" if isinstance(item, Definition) else Math(_range_of(item.domain))
         cells.append([[Math(symbol_of(item))], [Code(item.name)], prose(item.description), [kind]])
     header = [["Symbol"], ["Name"], ["Meaning"], ["Range"]]
-    return [Table(header, cells, (0.16, 0.22, 0.42, 0.2))] if cells else []
+    widest = max((measure(symbol, TEXT).width for _, symbol, _ in rows), default=0)
+    first = min(0.4, (max(widest, 35) + 12) / page.room)
+    return (
+        [Table(header, cells, (first, *(share * (1 - first) for share in (0.25, 0.5, 0.249))))]
+        if cells
+        else []
+    )
 
 
 def chain_blocks(statements: Sequence[Bound], page: Page, outcomes: Outcomes, level: int = 1) -> list[Block]:
@@ -141,6 +155,11 @@ def chain_blocks(statements: Sequence[Bound], page: Page, outcomes: Outcomes, le
     if worded:
         items = [(f"H{numbers[text]}", prose(text)) for text, prose in worded.items()]
         blocks += [Heading("Assumptions", level), Items(items)]
+    results = [passage.result for passage in passages if passage.result]
+    if shared := [item for result in results for item in result.inputs.values() if item.origin != "default"]:
+        order = _order_of(statements)
+        shared.sort(key=lambda item: order.get(item.symbol.name, len(order)))
+        blocks += [Heading("Values", level), *values_sentence(shared, results[0].shown_digits)]
     blocks.append(Heading("Statements", level))
     if any(item.source and item.source.title and item.source.location for item in statements):
         note = "Numbers quoted in descriptions and remarks, as in “Eq. 4”, are those of the source."
@@ -148,5 +167,5 @@ def chain_blocks(statements: Sequence[Bound], page: Page, outcomes: Outcomes, le
     introduced: Introduced = {}
     for item, passage in zip(statements, passages, strict=True):
         blocks.append(_statement(item, passage, numbers, introduced, outcomes.get(item.id)))
-    table = symbol_table(statements)
+    table = symbol_table(statements, page)
     return blocks + ([Heading("Symbols", level), *table] if table else [])

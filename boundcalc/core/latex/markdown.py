@@ -40,8 +40,8 @@ class _Writer:
         match span:
             case b.Math(latex):
                 return f"${web_math(latex)}$"
-            case b.Code(text):
-                return _code(text)
+            case b.Code(text, link):
+                return self.span(b.Reference(text)) if link else _code(text)
             case b.Strong(text):
                 return f"**{_text(text)}**"
             case b.Reference(id):

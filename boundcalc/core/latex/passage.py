@@ -1,15 +1,16 @@
 """One statement in formulas and words: its display, its "where" lines, its conditions and its standing."""
 
-from collections.abc import Iterator, Sequence
+import contextlib
+from collections.abc import Iterable, Iterator, Sequence
 
 from boundcalc.core.declarations import Bound, Declaration, Definition
-from boundcalc.core.formula import Condition, Expr, walk
+from boundcalc.core.errors import InputError
+from boundcalc.core.formula import Call, Condition, Expr, walk
 from boundcalc.core.latex import numerals
 from boundcalc.core.latex.blocks import (
     Block,
     Citation,
     Display,
-    Items,
     Math,
     Paragraph,
     Reference,
@@ -25,9 +26,10 @@ from boundcalc.core.latex.pieces import Level, Printed, numeral, solid
 from boundcalc.core.latex.printer import RELATIONS, Printer, shown_below
 from boundcalc.core.latex.prose import Prose, functions_in
 from boundcalc.core.latex.symbols import symbol_of
+from boundcalc.core.matrices import ENTRY
 from boundcalc.core.numbers import Real
 from boundcalc.core.parameters import Named
-from boundcalc.core.result import Result
+from boundcalc.core.result import Input, Result
 
 # Which statement first spelled out a definition. The key is what it says, down to the parameters,
 # and whether its value was shown: one name can stand for different formulas in different statements.
@@ -69,6 +71,36 @@ def standing_notes(statement: Declaration) -> list[Block]:
     return notes
 
 
+def _values_of(result: Result) -> dict[str | Expr, str]:
+    """What stands for each name, and each entry of a named matrix, when the values are put in."""
+    found: dict[str | Expr, Real | None] = {
+        name: step.enclosure
+        for name, step in result.steps.items()
+        if isinstance(step.declaration, Definition)
+    }
+    for node in walk([step.declaration.formula for step in result.steps.values()], shown_below):
+        if isinstance(node, Call) and node.function is ENTRY and isinstance(node.args[0], Named):
+            with contextlib.suppress(InputError):
+                found[node] = result.enclosure_of(node)
+    digits = result.shown_digits
+    texts = {key: numerals.leading(value, digits) for key, value in found.items() if value is not None}
+    texts |= {name: numerals.given(item.value, digits) for name, item in result.inputs.items()}
+    return {key: text for key, text in texts.items() if text}
+
+
+def values_sentence(inputs: Iterable[Input], digits: int) -> list[Block]:
+    """The inputs, grouped by where they came from."""
+    groups: dict[str, dict[str, None]] = {}
+    for item in inputs:
+        groups.setdefault(item.origin, {})[
+            f"{symbol_of(item.symbol)} = {numerals.given(item.value, digits)}"
+        ] = None
+    spans: list[Span] = []
+    for origin, items in groups.items():
+        spans += ["; " if spans else "Here ", *enumerated([[Math(item)] for item in items]), f" ({origin})"]
+    return [Paragraph([*spans, "."], continues=True)] if spans else []
+
+
 class Passage:
     """A statement, with its values if there is a result."""
 
@@ -82,10 +114,7 @@ class Passage:
             for name, step in (result.steps.items() if result else ())
             if step.enclosure is not None and isinstance(step.declaration, Definition)
         }
-        values = {name: numerals.leading(value, self._digits) for name, value in self._found.items()}
-        self._values = {name: text for name, text in values.items() if text} | {
-            name: numerals.given(item.value, self._digits) for name, item in self._given.items()
-        }
+        self._values = _values_of(result) if result else {}
         e_is_taken = "e" in map(symbol_of, statement.symbols.values())
         self._print = Printer(page.solid_room, e_is_taken=e_is_taken)
         self._substitute = Printer(page.solid_room, self._values, e_is_taken=e_is_taken)
@@ -140,10 +169,10 @@ class Passage:
                     queue.append(node.formula)
         return new, earlier
 
-    def body(self, introduced: Introduced | None = None, *, numbered: bool = True) -> list[Block]:
-        """The display, then every named quantity in it, the side conditions and the values."""
+    def body(self, label: str, introduced: Introduced) -> list[Block]:
+        """The display, then every named quantity in it, and the side conditions."""
         statement = self.statement
-        new, earlier = self._definitions({} if introduced is None else introduced)
+        new, earlier = self._definitions(introduced)
         main = self._worked(
             left_side(statement, self._print),
             statement.relation if isinstance(statement, Bound) else "=",
@@ -154,9 +183,7 @@ class Passage:
             [*enumerated([[Math(symbol_of(item))] for item in items]), " as in ", Reference(id)]
             for id, items in earlier.items()
         ]
-        blocks: list[Block] = [
-            self._display([main], "," if new or recalled else ".", statement.id if numbered else None)
-        ]
+        blocks: list[Block] = [self._display([main], "," if new or recalled else ".", label)]
         if new:
             lines = [
                 self._worked(self._print(item), "=", item.formula, self._found.get(item.name)) for item in new
@@ -169,7 +196,7 @@ class Passage:
             spans += ["Here ", *enumerated([self.prose.function(item) for item in functions]), ". "]
         if spans:
             blocks.append(Paragraph(spans, continues=True))
-        return blocks + list(self._requirements()) + list(self._inputs())
+        return blocks + list(self._requirements())
 
     def _requirements(self) -> Iterator[Block]:
         conditions = self._conditions()
@@ -190,18 +217,6 @@ class Passage:
         yield self._display([Chain(item) for item in printed], ".")
         if reasons := list(dict.fromkeys(item.reason for item in conditions if item.reason)):
             yield Paragraph(["(", *self.prose("; ".join(reasons)), ".)"], continues=True)
-
-    def _inputs(self) -> Iterator[Block]:
-        groups: dict[str, list[Spans]] = {}
-        for name, item in self._given.items():
-            groups.setdefault(item.origin, []).append(
-                [Math(f"{symbol_of(item.symbol)} = {self._values[name]}")]
-            )
-        spans: list[Span] = []
-        for origin, items in groups.items():
-            spans += ["; " if spans else "The values are ", *enumerated(items), f" ({origin})"]
-        if spans:
-            yield Paragraph([*spans, "."], continues=True)
 
     def verdict(self) -> list[Block]:
         """The comparison with the trivial bound."""
@@ -253,8 +268,11 @@ class Passage:
 
     def alone(self) -> list[Block]:
         """The statement on its own, to be set in running text."""
-        blocks = self.body() + self.verdict() * bool(self.result) + self.remarks()
+        blocks = self.body(self.statement.id + ".values" * bool(self.result), {})
+        if self.result:
+            blocks += values_sentence(self._given.values(), self._digits) + self.verdict()
+        blocks += self.remarks()
         if self.assumptions:
-            items = [("", self.prose(text)) for text in self.assumptions]
-            blocks += [Paragraph(["It rests on these assumptions:"]), Items(items)]
+            stated = [span for text in self.assumptions for span in (" ", *self.prose.sentence(text))]
+            blocks.append(Paragraph([Strong("Assumptions."), *stated]))
         return blocks

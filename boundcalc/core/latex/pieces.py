@@ -1,5 +1,6 @@
 """A printed formula as a row of pieces, with the cost of a line break before each."""
 
+import itertools
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -86,7 +87,7 @@ def numeral(latex: str) -> Printed:
     digits = re.match(r"[-0-9./]*", latex)
     assert digits is not None
     cuts = [0, *range(_DIGITS_A_PIECE, digits.end() - 2, _DIGITS_A_PIECE), len(latex)]
-    return Printed(tuple(Piece(latex[start:end]) for start, end in zip(cuts, cuts[1:], strict=False)), level)
+    return Printed(tuple(Piece(latex[start:end]) for start, end in itertools.pairwise(cuts)), level)
 
 
 def fenced(inner: Printed, shape: tuple[str, str] | None = None, *, small: bool = False) -> Printed:

@@ -1,5 +1,6 @@
 """Prints a formula as its author wrote it. Nothing is reordered, merged or simplified."""
 
+import itertools
 import math
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -25,7 +26,7 @@ _FENCES = {
     functions.floor: (r"\lfloor", r"\rfloor"),
 }
 _AMS_COLUMNS = 10  # the most that pmatrix takes
-_BREAK_SUM, _BREAK_LIST, _BREAK_PRODUCT, _BREAK_QUOTIENT = 0.0, 2.0, 4.0, 3.0
+_BREAK_SUM, _BREAK_LIST, _BREAK_PRODUCT, _BREAK_QUOTIENT = 0.0, 2.0, 7.0, 5.0
 
 
 def shown_below(node: Expr) -> tuple[Expr, ...]:
@@ -48,11 +49,15 @@ def _check_size(root: Expr) -> None:
 class Printer:
     """`room` is the widest that an unbreakable part may be; past it, a breakable form is used.
 
-    `values` holds LaTeX to print in place of names. `e_is_taken` says that a symbol is already e.
+    `values` holds LaTeX to print in place of names and nodes. `e_is_taken` says that a symbol is already e.
     """
 
     def __init__(
-        self, room: float = math.inf, values: Mapping[str, str] | None = None, *, e_is_taken: bool = False
+        self,
+        room: float = math.inf,
+        values: Mapping[str | Expr, str] | None = None,
+        *,
+        e_is_taken: bool = False,
     ) -> None:
         self._room, self._values, self._e_is_taken = room, values or {}, e_is_taken
         self._done: dict[tuple[Expr, bool], Printed] = {}
@@ -72,8 +77,10 @@ class Printer:
         if (node, small) in self._done:
             return self._done[node, small]
         match node:
+            case _ if (key := node.name if isinstance(node, Named) else node) in self._values:
+                printed = numeral(self._values[key])
             case Named():
-                printed = numeral(self._values[node.name]) if node.name in self._values else _symbol(node)
+                printed = _symbol(node)
             case Literal():
                 printed = self._literal(node, small)
             case Operation(operator="+"):
@@ -119,7 +126,7 @@ class Printer:
         if isinstance(first, Operation) and first.operator == "neg":
             return self._product([first.args[0], *factors[1:]], small).after("-", Level.SUM)
         items = [self._at_least(Level.PRODUCT, factor, small) for factor in factors]
-        joints = [(_times(left, right), r"\times ") for left, right in zip(items, items[1:], strict=False)]
+        joints = [(_times(left, right), r"\times ") for left, right in itertools.pairwise(items)]
         return joined(items, joints, _BREAK_PRODUCT, Level.PRODUCT)
 
     def _quotient(self, top: Expr, bottom: Expr, small: bool) -> Printed:

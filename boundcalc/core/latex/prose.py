@@ -11,7 +11,8 @@ from boundcalc.core.latex.printer import RELATIONS
 from boundcalc.core.latex.symbols import from_name, function_symbol, stands_out, symbol_of
 
 _MENTION = re.compile(
-    r"(?<![\w\\$#&%.'/-])(?P<sign>-(?=\w))?(?P<name>\w+)(?:\^(?P<power>[0-9]+(?:\.[0-9]+)?|\w+))?(?![\w$#&%\\]|\.\w)"
+    r"(?<![\w\\$#&%.'/-])(?P<before>-|[0-9]+ [-+] )?(?P<name>\w+)(?:\^(?P<power>[0-9]+(?:\.[0-9]+)?|\w+))?"
+    r"(?P<after> [-+] [0-9]+|/[0-9]+)?(?![\w$#&%\\]|\.\w)"
     r"|(?<= )(?P<relation><=|>=|<|>)(?= )"
 )
 
@@ -56,7 +57,7 @@ class Prose:
             symbol = (
                 f"{base}^{{{power if power[0].isdigit() else self._symbols.get(power, from_name(power))}}}"
             )
-        return (mention["sign"] or "") + symbol
+        return (mention["before"] or "") + symbol + (mention["after"] or "")
 
     def sentence(self, text: str, *, closed: bool = True) -> list[Span]:
         """With a capital, unless it starts with a name, and a full stop."""

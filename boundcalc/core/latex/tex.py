@@ -129,7 +129,7 @@ class _Writer:
     def cell(self, spans: b.Spans, share: float) -> str:
         room = share * self.page.room - 12
         wide = [span for span in spans if isinstance(span, b.Math) and measure(span.latex, TEXT).width > room]
-        # A symbol wider than its column lies over the next one sooner than run off the page.
+
         return r"\raggedright " + (r"\scriptsize " if wide else "") + self.text(spans)
 
     def table(self, table: b.Table) -> str:

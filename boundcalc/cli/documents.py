@@ -1,0 +1,173 @@
+"""LaTeX, reports and the comparison of the two chains."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from boundcalc import catalogue
+from boundcalc.cli._console import JsonFlag, err, print_json, warn
+from boundcalc.cli._lookup import (
+    Assignments,
+    ParamsOption,
+    PresetOption,
+    find,
+    find_all,
+    gather,
+    split_assignment,
+    split_file,
+)
+from boundcalc.core.errors import InputError
+from boundcalc.core.files import check_writable, write_text
+from boundcalc.core.result import Result, evaluate
+
+app = typer.Typer()
+_PANEL = "Typeset"
+
+Subject = Annotated[
+    str,
+    typer.Argument(metavar="ID", help="A statement, a theory, FILE.py or FILE.py:name.", show_default=False),
+]
+Digits = Annotated[int | None, typer.Option(metavar="D", help="Significant figures, rounded up.")]
+
+
+def _flag(name: str, about: str) -> Any:
+    return typer.Option(name, help=about)
+
+
+def _statements(id: str) -> Any:
+    return id if id == "all" or id in catalogue.THEORIES else find_all(id)
+
+
+def _names_several(id: str) -> bool:
+    path, name = split_file(id)
+    return id == "all" or id in catalogue.THEORIES or (path is not None and not name)
+
+
+@app.command(rich_help_panel=_PANEL)
+def latex(
+    id: Subject,
+    assignments: Assignments = None,
+    preset: PresetOption = None,
+    params: ParamsOption = None,
+    digits: Digits = None,
+    standalone: Annotated[bool, _flag("--standalone", "A whole document, not a fragment.")] = False,
+    chain: Annotated[bool, _flag("--chain", "With all that it rests on, as lemmas and theorems.")] = False,
+    macros: Annotated[bool, _flag("--macros", "One macro for each number.")] = False,
+    bibtex: Annotated[bool, _flag("--bibtex", "BibTeX for the sources that the chain cites.")] = False,
+    markdown: Annotated[bool, _flag("--markdown", "Markdown in place of LaTeX.")] = False,
+    over: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=FROM:TO:COUNT", help="A sweep, as a table.")
+    ] = None,
+    line_width: Annotated[float, typer.Option(metavar="POINTS", help="The width of your text.")] = 345,
+    font_size: Annotated[float, typer.Option(metavar="POINTS", help="The size of your type.")] = 10,
+    path: Annotated[
+        Path | None, typer.Option("--out", metavar="FILE", help="Write here, not to stdout.")
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Typeset a statement, a chain or a sweep. With values, each formula is worked out.
+
+    Example: boundcalc latex oscillator.theorem1 --preset case1 --standalone --out theorem1.tex
+    """
+    from boundcalc import report
+    from boundcalc.core.latex.chain import evaluate_all
+    from boundcalc.core.sweep import sweep
+    from boundcalc.report._chains import chain_of, typeset_chain
+
+    chosen = {"--macros": macros, "--bibtex": bibtex, "--markdown": markdown, "--standalone": standalone}
+    clash = [name for name, on in chosen.items() if on]
+    clash += ["--over"] * bool(over and (macros or bibtex or chain)) + ["--chain"] * bool(over and chain)
+    if len(clash) > 1:
+        raise InputError(f"{clash[0]} and {clash[1]} ask for different files. Run the command once for each.")
+    if path:
+        check_writable(path)
+    values, preset = gather(assignments, params, preset)
+    layout: dict[str, Any] = {"line_width": line_width, "font_size": font_size, "standalone": standalone}
+    several = chain or _names_several(id)
+    if bibtex:
+        text = report.bibtex(_statements(id))
+        if not text:
+            warn(f"{id} cites no publication.")
+    elif macros and several:
+        outcomes = evaluate_all(chain_of(_statements(id)), values, preset, digits)
+        results = [item for item in outcomes.values() if isinstance(item, Result)]
+        if not results:
+            raise InputError(f"no statement of {id} has a value: {next(iter(outcomes.values()))}.")
+        if len(results) < len(outcomes):
+            warn(f"{len(outcomes) - len(results)} statements have no value here, and so no macros.")
+        text = report.macros(results)
+    elif macros:
+        text = report.macros(evaluate(find(id), values, preset, digits))
+    else:
+        if over:
+            ranges = dict(split_assignment(item, "--over NAME=FROM:TO:COUNT") for item in over)
+            if len(ranges) < len(over):
+                raise InputError("--over names one parameter twice. Give each one range.")
+            typeset = sweep(find(id), ranges, values, preset).latex(
+                digits=4 if digits is None else digits, **layout
+            )
+        elif several:
+            typeset = typeset_chain(_statements(id), values, preset, digits, **layout)
+        elif values or preset:
+            typeset = evaluate(find(id), values, preset, digits).latex(**layout)
+        else:
+            typeset = find(id).latex(**layout)
+        text = typeset.markdown if markdown else typeset
+    if path:
+        write_text(path, text)
+        err.print(f"wrote {path}")
+    if as_json:
+        print_json({"id": id, "text": text})
+    elif not path:
+        print(text, end="")
+
+
+@app.command("report", rich_help_panel=_PANEL)
+def write_report(
+    id: Subject,
+    assignments: Assignments = None,
+    preset: PresetOption = None,
+    params: ParamsOption = None,
+    digits: Digits = None,
+    path: Annotated[Path, typer.Option("--out", metavar="FILE", help="An .html or .tex file.")] = Path(
+        "report.html"
+    ),
+    as_json: JsonFlag = False,
+) -> None:
+    """Write one document with a theory's statements, values, standings and plots.
+
+    Example: boundcalc report oscillator --preset case1 --out report.html
+    """
+    from boundcalc.report._document import write_report
+
+    values, preset = gather(assignments, params, preset)
+    files = list(map(str, write_report(_statements(id), path, values, preset, digits)))
+    err.print(f"wrote {', '.join(files)}")
+    if as_json:
+        print_json({"id": id, "files": files})
+
+
+@app.command(rich_help_panel="Evaluate")
+def compare(
+    assignments: Assignments = None,
+    preset: PresetOption = None,
+    params: ParamsOption = None,
+    plot: Annotated[Path | None, typer.Option(metavar="FILE", help="Draw it, as .png, .pdf or .svg.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Set the printed chain against the sharp one: the factor lost at each step.
+
+    Example: boundcalc compare --preset case1 --plot lost.png
+    """
+    from boundcalc import report
+
+    values, preset = gather(assignments, params, preset)
+    comparison = report.compare(preset=preset, **values)
+    if plot:
+        report.plot(comparison, plot)
+        err.print(f"wrote {plot}")
+    if as_json:
+        print_json(comparison.to_json())
+    else:
+        print(comparison)

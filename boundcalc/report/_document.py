@@ -1,0 +1,181 @@
+"""The report: a chain's statements, values, standings and plots in one document."""
+
+from __future__ import annotations
+
+import base64
+import contextlib
+import re
+import tempfile
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from boundcalc.core.decimals import exact_text
+from boundcalc.core.declarations import Bound
+from boundcalc.core.dependencies import used_by
+from boundcalc.core.errors import InputError
+from boundcalc.core.files import PathLike, check_writable, write_text
+from boundcalc.core.latex import numerals
+from boundcalc.core.latex.blocks import (
+    Block,
+    Code,
+    Heading,
+    Math,
+    Paragraph,
+    Picture,
+    Spans,
+    Strong,
+    Table,
+)
+from boundcalc.core.latex.breaking import Page
+from boundcalc.core.latex.chain import Outcomes, chain_blocks, evaluate_all
+from boundcalc.core.latex.tex import to_tex
+from boundcalc.core.numbers import Exact, Scaled
+from boundcalc.core.parameters import Named
+from boundcalc.core.result import Result
+from boundcalc.report._chains import EVERYTHING, Statements, chain_of
+from boundcalc.report._plot import plot
+from boundcalc.report.comparison import compare, compared_ids
+
+_SWEEPS, _POINTS = 3, 25
+_HTML_PAGE = Page(420)
+
+
+def write(
+    statements: Statements,
+    path: PathLike,
+    /,
+    *,
+    preset: str | None = None,
+    digits: int | None = None,
+    **values: Any,
+) -> list[Path]:
+    """Write a report on the statements at these values, as .html or .tex, and return the files written.
+
+    The HTML file holds everything. The LaTeX file has its plots as PDF files beside it.
+    """
+    return write_report(statements, path, values, preset, digits)
+
+
+def write_report(
+    statements: Statements, path: PathLike, values: Mapping[str, Any], preset: str | None, digits: int | None
+) -> list[Path]:
+    target = check_writable(path)
+    if target.suffix.lower() not in (".html", ".htm", ".tex"):
+        raise InputError(f"cannot write a report to {path}. Give a name that ends in .html or .tex.")
+    if statements == EVERYTHING:
+        raise InputError("a report is on one theory. Name it; `boundcalc list` shows them.")
+    chain, is_tex = chain_of(statements), target.suffix.lower() == ".tex"
+    outcomes = evaluate_all(chain, values, preset, digits)
+    page = Page() if is_tex else _HTML_PAGE
+    title = f"Report on {statements if isinstance(statements, str) else _subject(chain)}"
+    blocks: list[Block] = [Heading(title, 0), *_summary(chain, outcomes)]
+    body = chain_blocks(chain, page, outcomes if values or preset or _results(outcomes) else {})
+    plots, files = list(_plots(chain, outcomes, values, preset)), [target]
+    blocks += [Heading("Plots")] * bool(plots)
+    for number, (thing, caption) in enumerate(plots, 1):
+        if is_tex:
+            files.append(target.with_name(f"{re.sub(r'[^A-Za-z0-9-]', '-', target.stem)}-plot-{number}.pdf"))
+            plot(thing, files[-1])
+        blocks.append(Picture(files[-1].name if is_tex else _embedded(thing), caption))
+    if is_tex:
+        write_text(target, to_tex(blocks + body, page, standalone=True))
+    else:
+        from boundcalc.report._html import to_html
+
+        write_text(target, to_html(blocks + body, title))
+    return files
+
+
+def _subject(chain: Sequence[Bound]) -> str:
+    used = {item.id for statement in chain for item in used_by(statement)}
+    last = [item.id for item in chain if item.id not in used]
+    theories = {id.rpartition(".")[0] for id in last}
+    if len(last) > 1 and len(theories) == 1 and theories != {""}:
+        return theories.pop()
+    return " and ".join(last) if len(last) <= 2 else f"{len(chain)} statements"
+
+
+def _results(outcomes: Outcomes) -> list[Result]:
+    return [outcome for outcome in outcomes.values() if isinstance(outcome, Result)]
+
+
+def _embedded(thing: Any) -> str:
+    with tempfile.TemporaryDirectory() as folder:
+        plot(thing, image := Path(folder, "plot.svg"))
+        return "data:image/svg+xml;base64," + base64.b64encode(image.read_bytes()).decode()
+
+
+def _summary(chain: Sequence[Bound], outcomes: Outcomes) -> list[Block]:
+    rows: list[list[Spans]] = []
+    for statement in chain:
+        outcome, standing = outcomes[statement.id], statement.standing
+        value: Spans = ["not evaluated"]
+        verdict = ""
+        if isinstance(outcome, Result):
+            value = [Math(numerals.directed(outcome.enclosure, min(outcome.shown_digits, 4)))]
+            verdict = {True: "yes", False: "no", None: ""}[outcome.vacuous]
+        flawed = standing in ("false as printed", "proof gap")
+        rows.append(
+            [[Code(statement.id, link=True)], [Strong(standing) if flawed else standing], value, [verdict]]
+        )
+    results = _results(outcomes)
+    standings = ", ".join(
+        f"{name}: {count}" for name, count in Counter(item.standing for item in chain).items()
+    )
+    text = (
+        f"The values suffice for {len(results)} of {len(chain)} statements ({standings}). "
+        f"Vacuous, that is, no better than the trivial bound: {sum(item.vacuous is True for item in results)} "
+        f"of the {sum(item.vacuous is not None for item in results)} that have one. "
+        "Each figure is a right side, rounded up, and is a bound only under the statement's assumptions. "
+        "Digits followed by dots are the first digits of a longer number."
+    )
+    header = [["Statement"], ["Standing"], ["Right side"], ["Vacuous"]]
+    return [Heading("Summary"), Paragraph([text]), Table(header, rows, (0.39, 0.2, 0.27, 0.139))]
+
+
+def _plots(
+    chain: Sequence[Bound], outcomes: Outcomes, values: Mapping[str, Any], preset: str | None
+) -> Iterator[tuple[Any, str]]:
+    if len(chain) > 1:
+        yield chain, "Which statement rests on which. Arrows that a longer path implies are left out."
+    if compared_ids() & outcomes.keys():
+        with contextlib.suppress(InputError):  # the values may describe only one of the two chains
+            yield compare(preset=preset, **values), "The factor that the printed chain loses at each step."
+    if results := _results(outcomes):
+        yield from _sweeps(_headline(results))
+
+
+def _headline(results: Sequence[Result]) -> Result:
+    """The first theorem that has a value, or else the result that takes the most steps."""
+    sound = [item for item in results if not item.warnings] or results
+    theorems = [item for item in sound if getattr(item.statement, "kind", "") == "theorem"]
+    return theorems[0] if theorems else max(sound, key=lambda item: len(item.steps))
+
+
+def _sweeps(result: Result) -> Iterator[tuple[Any, str]]:
+    """Over the number of samples and the horizon, where it has them, and then what matters most."""
+    statement = result.statement
+    point = {name: item.value for name, item in result.inputs.items()}
+    names = [name for name in ("N", "T") if name in point]
+    with contextlib.suppress(InputError):
+        names += [name for name, growth in statement.growth(**point).items() if growth.local]  # type: ignore[arg-type]
+    drawn = 0
+    for name in dict.fromkeys(names):
+        if drawn < _SWEEPS and (spec := _around(result.inputs[name].symbol, point[name])):
+            with contextlib.suppress(InputError):
+                sweep = statement.sweep({name: spec}, **point)  # type: ignore[arg-type]
+                drawn += 1
+                yield sweep, f"{statement.id} against {name}, with the other values fixed."
+
+
+def _around(symbol: Named, value: Exact) -> str | None:
+    """A range of up to a decade either side of the value, within the symbol's domain."""
+    if isinstance(value, Scaled) or not value > 0:
+        return None
+    factors = (10, 5, 2, 1)
+    whole = (lambda x: type(value)(x.ceil())) if symbol.domain.integer else (lambda x: x)
+    low = next(end for factor in factors if (end := whole(value / factor)) in symbol.domain)
+    high = next(end for factor in factors if (end := value * factor) in symbol.domain)
+    return f"{exact_text(low)}:{exact_text(high)}:{_POINTS}:log" if low < high else None

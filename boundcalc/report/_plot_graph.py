@@ -1,0 +1,167 @@
+"""A chain's dependency graph, in layers from the top down."""
+
+import itertools
+from collections.abc import Sequence
+from statistics import mean
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.patches import FancyArrowPatch, FancyBboxPatch, Patch
+from matplotlib.path import Path
+from scipy.optimize import isotonic_regression
+
+from boundcalc.core.declarations import Bound
+from boundcalc.core.dependencies import used_by
+from boundcalc.core.errors import InputError
+from boundcalc.report._figure import BLUE, GREY, ORANGE, RED, literal, new_figure
+
+MAX_STATEMENTS = 300
+_STYLES = {
+    "holds": (BLUE, "#E3F0F8", "-"),
+    "false as printed": (RED, "#FADFCC", "-"),
+    "proof gap": (ORANGE, "#FDF2D0", "--"),
+    "cited only": (GREY, "#F2F2F2", ":"),
+}
+_LAYER, _BOX, _GAP, _LETTER = 0.62, 0.24, 0.1, 0.068  # inches
+
+# A statement's id, or (from, to, layer) where an edge passes through a layer.
+Node = str | tuple[str, str, int]
+
+
+def _essential_edges(statements: Sequence[Bound]) -> list[tuple[str, str]]:
+    """Without those that a longer path implies. The statements are in dependency order."""
+    ancestors: dict[str, set[str]] = {}
+    edges = []
+    for statement in statements:
+        direct = [item.id for item in used_by(statement) if item.id in ancestors]
+        indirect = {older for id in direct for older in ancestors[id]}
+        ancestors[statement.id] = indirect | set(direct)
+        edges += [(id, statement.id) for id in direct if id not in indirect]
+    return edges
+
+
+def _layers(ids: list[str], edges: list[tuple[str, str]]) -> dict[str, int]:
+    layer = dict.fromkeys(ids, 0)
+    for source, target in edges:
+        layer[target] = max(layer[target], layer[source] + 1)
+    for id in reversed(ids):  # as near as may be to what needs it
+        layer[id] = min((layer[target] - 1 for source, target in edges if source == id), default=layer[id])
+    return layer
+
+
+def _arrange(
+    rows: list[list[Node]], links: list[tuple[Node, Node]], widths: dict[Node, float]
+) -> dict[Node, float]:
+    """Move each node towards the mean of its neighbours, and keep those of a row apart."""
+    above: dict[Node, list[Node]] = {node: [] for node in widths}
+    below: dict[Node, list[Node]] = {node: [] for node in widths}
+    for source, target in links:
+        above[target].append(source)
+        below[source].append(target)
+    both = {node: above[node] + below[node] for node in widths}
+
+    def settle(row: list[Node], wanted: dict[Node, float], x: dict[Node, float]) -> None:
+        row.sort(key=wanted.__getitem__)
+        packed = np.cumsum([0, *((widths[a] + widths[b]) / 2 + _GAP for a, b in itertools.pairwise(row))])
+        places = isotonic_regression(np.array([wanted[node] for node in row]) - packed).x + packed
+        x.update(zip(row, map(float, places), strict=True))
+
+    def crossings(x: dict[Node, float]) -> float:
+        leaving = [[(x[node], x[target]) for node in row for target in below[node]] for row in rows]
+        pairs = (pair for row in leaving for pair in itertools.combinations(row, 2))
+        return sum((a - c) * (b - d) < 0 for (a, b), (c, d) in pairs) + 0.5 * (
+            max(x.values()) - min(x.values())
+        )
+
+    tried = []
+    random = np.random.default_rng(0)
+    for _ in range(max(1, min(12, 1000 // len(widths)))):
+        x: dict[Node, float] = {}
+        for row in rows:
+            settle(row, {node: random.normal() for node in row}, x)
+        for neighbours in (above, below) * 3 + (both,) * 4:
+            for row in rows[:: -1 if neighbours is below else 1]:
+                settle(row, {node: mean(x[other] for other in neighbours[node] or [node]) for node in row}, x)
+        tried.append(x)
+    return min(tried, key=crossings)
+
+
+def draw(statements: Sequence[Bound]) -> Figure:
+    if len(statements) > MAX_STATEMENTS:
+        raise InputError(f"a graph holds at most {MAX_STATEMENTS} statements. Plot the chain of one theorem.")
+    theories = {item.id.rpartition(".")[0] for item in statements}
+    names = {item.id: item.id if len(theories) > 1 else item.id.rpartition(".")[2] for item in statements}
+    edges = _essential_edges(statements)
+    layer = _layers([id for id in names if any(id in edge for edge in edges)], edges)
+    widths: dict[Node, float] = {id: 0.16 + _LETTER * len(names[id]) for id in layer}
+    rows: list[list[Node]] = [
+        [id for id in layer if layer[id] == k] for k in range(max(layer.values(), default=-1) + 1)
+    ]
+    routes: list[list[Node]] = []
+    for source, target in edges:
+        passing = [(source, target, k) for k in range(layer[source] + 1, layer[target])]
+        for node in passing:
+            rows[node[2]].append(node)
+            widths[node] = 0.0
+        routes.append([source, *passing, target])
+    x = (
+        _arrange(rows, [link for route in routes for link in itertools.pairwise(route)], widths)
+        if rows
+        else {}
+    )
+    y = {node: -_LAYER * k for k, row in enumerate(rows) for node in row}
+    left = min((x[node] - widths[node] / 2 for node in x), default=0)
+    right = max((x[node] + widths[node] / 2 for node in x), default=0)
+    left, right = (side + sign * max(0, 5 - right + left) / 2 for side, sign in ((left, -1), (right, 1)))
+
+    # Statements that stand alone go in rows at the bottom.
+    cursor, level = left, -_LAYER * len(rows)
+    for id in (id for id in names if id not in layer):
+        widths[id] = 0.16 + _LETTER * len(names[id])
+        if cursor > left and cursor + widths[id] > right:
+            cursor, level = left, level - _BOX - _GAP
+        x[id], y[id] = cursor + widths[id] / 2, level
+        cursor += widths[id] + _GAP
+        right = max(right, cursor - _GAP)
+
+    bottom = min(y.values()) - _BOX
+    figure = new_figure(right - left + 0.3, _BOX - bottom + 0.85)
+    axes = figure.subplots()
+    axes.set(xlim=(left - 0.1, right + 0.1), ylim=(bottom, _BOX))
+    axes.set_axis_off()
+    for route in routes:
+        axes.add_patch(_arrow([(x[node], y[node]) for node in route]))
+    for item in statements:
+        edge, fill, line = _STYLES[item.standing]
+        corner = x[item.id] - widths[item.id] / 2, y[item.id] - _BOX / 2
+        style = {
+            "edgecolor": edge,
+            "facecolor": fill,
+            "linestyle": line,
+            "linewidth": 1 + (item.kind == "theorem"),
+        }
+        axes.add_patch(
+            FancyBboxPatch(corner, widths[item.id], _BOX, "round,pad=0,rounding_size=0.05", **style)
+        )
+        axes.text(
+            x[item.id], y[item.id], literal(names[item.id]), ha="center", va="center_baseline", fontsize=8
+        )
+    present = [standing for standing in _STYLES if any(item.standing == standing for item in statements)]
+    keys = [Patch(ec=_STYLES[key][0], fc=_STYLES[key][1], ls=_STYLES[key][2], label=key) for key in present]
+    figure.legend(handles=keys, loc="outside lower center", ncols=4, frameon=False, fontsize="small")
+    prefix = f"{theories.pop()}: " if len(theories) == 1 and theories != {""} else ""
+    figure.suptitle(literal(f"{prefix}an arrow leads to a statement that uses it"), fontsize="medium")
+    return figure
+
+
+def _arrow(points: list[tuple[float, float]]) -> FancyArrowPatch:
+    vertices, codes = [(points[0][0], points[0][1] - _BOX / 2)], [Path.MOVETO]
+    for (x0, y0), (x1, y1) in itertools.pairwise(points):
+        middle, entry = (y0 + y1) / 2, y1 + _BOX / 2
+        last = (x1, y1) == points[-1]
+        vertices += [(x0, middle), (x1, middle + 0.06 * last), (x1, entry + 0.06 * last)]
+        vertices.append((x1, entry if last else y1 - _BOX / 2))
+        codes += [Path.CURVE4] * 3 + [Path.LINETO]
+    return FancyArrowPatch(
+        path=Path(vertices, codes), arrowstyle="-|>", mutation_scale=8, color="0.45", lw=0.8
+    )

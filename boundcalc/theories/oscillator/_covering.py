@@ -13,7 +13,9 @@ from boundcalc.theories.oscillator._perturbation import lemma7, lemma8_corrected
 
 _CLASS = [*DYNAMICS, OUTPUTS]
 _COVERING_NUMBER = r"N(\mathcal{F}, d_{\kappa}, \varepsilon)"
-SUPREMUM = r"\mathbb{E}_{\tilde{\sigma}} \sup_{f\in\mathcal{F}} \kappa(f, \tilde{\sigma})"
+SUPREMUM = (
+    r"\mathbb{E}_{\tilde{\sigma}} \sup_{\Pi\circ\Phi_{\Gamma}} \kappa(\Pi\circ\Phi_{\Gamma}, \tilde{\sigma})"
+)
 radius = bc.sqrt(N * T * q) * B_Pi
 
 

@@ -106,7 +106,10 @@ lemma8_corrected = statement(
     follows=[lemma5_readout],
 )
 
-OUTPUT_CHANGE = r"\max_{t\in[0,T]} |\mathbf{y}_1(t) - \mathbf{y}_2(t)|"
+OUTPUT_CHANGE = (
+    r"\max_{t\in[0,T]} "
+    r"|\Pi_1\circ\Phi_{\Gamma_1}[\mathbf{u}](t) - \Pi_2\circ\Phi_{\Gamma_2}[\mathbf{u}](t)|"
+)
 
 
 def _eq27(bias: bc.Expr) -> bc.Expr:

@@ -3,7 +3,8 @@
     pip install --target /tmp/jax --no-deps jax jaxlib ml_dtypes opt_einsum
     PYTHONPATH=/tmp/jax python benchmarks/kernel.py
 
-JAX is needed here alone; without it, its rows are left out. Run it on an idle Linux machine.
+JAX is needed here alone; without it, its rows are left out. It needs Linux, and the row for two
+cores, which is wall-clock time, needs an idle machine.
 """
 
 import importlib.util
@@ -22,8 +23,8 @@ from boundcalc.models.kernel.compile import host
 from boundcalc.models.kernel.vectors import Code, Pointer
 
 SAMPLES, STEPS, DT = 100, 1000, 0.01
-ROUNDS = 9
-FUSED = "boundcalc, one core"
+ROUNDS = 7
+FUSED, TWO_CORES = "boundcalc, one core", "boundcalc, two cores"
 
 
 def fused_step(model, u, y):
@@ -108,11 +109,15 @@ def peak_loop():
     return lambda: compiled.ctypes(memory.ctypes.data), 2 * count * chains * host().register_bytes // 4
 
 
-def milliseconds(step, repeats=1):
-    began = time.perf_counter()
-    for _ in range(repeats):
+def milliseconds(step, repeats=1, clock=time.process_time):
+    """The quickest of a few calls. On one core, CPU time is what an idle machine's clock would show."""
+
+    def once():
+        began = clock()
         step()
-    return 1e3 * (time.perf_counter() - began) / repeats
+        return 1e3 * (clock() - began)
+
+    return min(once() for _ in range(repeats))
 
 
 def main():
@@ -136,14 +141,16 @@ def main():
     times, peak_times = {}, []
     for _ in range(ROUNDS):  # interleaved, so that a change in the machine's load hits all alike
         for name, step in steps.items():
-            times.setdefault(name, []).append(milliseconds(step, 10 if name == FUSED else 1))
-        peak_times.append(milliseconds(peak))
+            times.setdefault(name, []).append(milliseconds(step, 3))
+        peak_times.append(milliseconds(peak, 3))
         if len(cores) > 1:
             os.sched_setaffinity(0, cores[:2])
             torch.set_num_threads(2)
-            times.setdefault("boundcalc, two cores", []).append(milliseconds(steps[FUSED], 20))
+            steps[FUSED]()  # wakes the second thread
+            times.setdefault(TWO_CORES, []).append(milliseconds(steps[FUSED], 3, time.perf_counter))
             os.sched_setaffinity(0, cores[:1])
             torch.set_num_threads(1)
+            time.sleep(0.1)  # until the second thread stops spinning, which would count as CPU time
 
     fused = statistics.median(times[FUSED])
     print(f"Batch {SAMPLES}, {STEPS} steps, forward and backward, {8 * host().register_bytes}-bit vectors")
@@ -155,9 +162,8 @@ def main():
     products = [layer.inputs * layer.outputs for layer in model.architecture.layers]
     operations = 3 * 2 * SAMPLES * STEPS * (2 * sum(products[:2]) + sum(products[2:]))
     rate, peak_rate = operations / fused / 1e6, peak_operations / min(peak_times) / 1e6
-    print(
-        f"{operations / 1e9:.2f} GFLOP at {rate:.0f} GFLOP/s: {rate / peak_rate:.0%} of a peak of {peak_rate:.0f}"
-    )
+    print(f"{operations / 1e9:.2f} GFLOP a step, at {rate:.0f} GFLOP/s")
+    print(f"That is {rate / peak_rate:.0%} of the core's measured peak of {peak_rate:.0f} GFLOP/s")
 
 
 if __name__ == "__main__":

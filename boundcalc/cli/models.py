@@ -118,7 +118,7 @@ def train(
     _check_outputs(out, plot, reading=[data, *([Path(validation)] if validation else [])])
     from boundcalc import models
 
-    reading = {"dt": dt, "inputs": inputs, "targets": targets, "layout": layout}
+    reading: dict[str, Any] = {"dt": dt, "inputs": inputs, "targets": targets, "layout": layout}
     dataset = _read(data, **reading)
     held_out = _validation(validation, reading)
     checkpoint = out.with_name(out.name + ".checkpoint")
@@ -149,6 +149,7 @@ def train(
                 steps=steps,
                 budget=budget,
                 device=device,
+                out=out,
                 checkpoint=checkpoint,
                 progress=report,
             )
@@ -156,7 +157,6 @@ def train(
         resume = f" Run the same command to resume from {checkpoint}." if checkpoint.exists() else ""
         err.print(f"Interrupted.{resume}")
         raise typer.Exit(130) from None
-    models.save(result.model, out)
     if plot:
         from boundcalc.report.training import plot_curve
 

@@ -25,6 +25,7 @@ Progress = Callable[[float, str], None]
 CHECKPOINT_SECONDS = 10.0
 _CURVE_POINTS = 100
 _FAILURES_BEFORE_RETREAT = 10
+_STEPS_PER_REFUGE = 50
 _MOST_RETREATS = 12
 _RATE_AFTER_RETREAT = 0.7
 
@@ -89,7 +90,7 @@ class Run:
         self.objective, self.recipe, self.seed, self.checkpoint = objective, recipe, seed, checkpoint
         self.steps, self.budget = steps or (math.inf if budget else recipe.steps), budget or math.inf
         self.weights = start.detach().clone().requires_grad_()
-        self.best = start.detach().clone()
+        self.best = self.refuge = start.detach().clone()  # the refuge is where a diverged run goes back to
         self.state, self.optimiser = State(), self._new_optimiser()
         if checkpoint and checkpoint.path.exists():
             self._restore(checkpoint)
@@ -126,12 +127,14 @@ class Run:
 
     def _descend(self) -> None:
         state, recipe = self.state, self.recipe
-        loss, error = self.objective.loss(self.weights, self._batch(), state.fraction)
+        loss, error = self.objective.loss(self.weights, self._batch(), recipe.share(state.fraction))
         gradient = torch.autograd.grad(loss, self.weights)[0].numpy().astype(np.float64)
         state.step += 1
         finite = math.isfinite(error) and np.isfinite(gradient).all()
         if finite and not (state.usual_error and error > recipe.spike * state.usual_error):
             state.failures, state.usual_error = 0, (state.usual_error or error) ** 0.9 * error**0.1
+            if state.step % _STEPS_PER_REFUGE == 0 and error <= 2 * state.usual_error:
+                self.refuge = self.weights.detach().clone()
         else:
             state.failures += 1
         if state.failures >= _FAILURES_BEFORE_RETREAT:
@@ -146,7 +149,7 @@ class Run:
         warmth = min(1, (self.optimiser.count + 1) / recipe.warm_up)
         rate = recipe.rate(state.fraction) * warmth * _RATE_AFTER_RETREAT**state.retreats
         weights = self.weights.detach().numpy()
-        weights[: self.objective.architecture.size] *= 1 - rate * recipe.weight_decay
+        weights *= 1 - rate * recipe.weight_decay
         weights -= rate * self.optimiser.direction(gradient)
 
     def _batch(self) -> Tensor:
@@ -180,12 +183,13 @@ class Run:
         gap = 5 * objective.checked_samples // min(self.recipe.batch, objective.samples)
         waited = state.step - (state.curve[-1].step if state.curve else 0)
         if ended or (state.fraction * _CURVE_POINTS >= len(state.curve) + 1 and waited >= gap):
-            loss = objective.checked_loss(weights) if objective.validation or not epoch else math.inf
+            share = self.recipe.share(state.fraction)
+            loss = objective.checked_loss(weights, share) if objective.validation or not epoch else math.inf
             training = state.error_sum / state.errors if state.errors else None
             validation = loss if objective.validation and math.isfinite(loss) else None
             state.curve.append(Point(state.step, state.seconds, training, validation))
             state.error_sum, state.errors = 0.0, 0
-            if not epoch:
+            if not epoch and share == 1:
                 self._offer(loss)
         if epoch and (ended or state.step % epoch == 0):
             self._offer(objective.training_loss(weights))
@@ -204,7 +208,7 @@ class Run:
             raise self._diverged()
         self.state.retreats += 1
         self.state.failures, self.state.usual_error, self.state.gradient_size = 0, 0.0, 0.0
-        self.weights, self.optimiser = self.best.clone().requires_grad_(), self._new_optimiser()
+        self.weights, self.optimiser = self.refuge.clone().requires_grad_(), self._new_optimiser()
 
     def _diverged(self) -> Diverged:
         if self.checkpoint:
@@ -226,7 +230,11 @@ class Run:
 
     def _save(self) -> None:
         if self.checkpoint:
-            arrays = {"weights": self.weights.detach().numpy(), "best": self.best.numpy()}
+            arrays = {
+                "weights": self.weights.detach().numpy(),
+                "best": self.best.numpy(),
+                "refuge": self.refuge.numpy(),
+            }
             description = {"settings": self.checkpoint.settings, "state": asdict(self.state)}
             write_arrays(self.checkpoint.path, "checkpoint", arrays | self.optimiser.state, description)
 
@@ -246,10 +254,8 @@ class Run:
             )
         self.state = State(**header["state"])
         self.state.curve = [Point(*point) for point in self.state.curve]
-        self.weights, self.best = (
-            torch.tensor(arrays["weights"], requires_grad=True),
-            torch.tensor(arrays["best"]),
-        )
+        self.weights = torch.tensor(arrays["weights"], requires_grad=True)
+        self.best, self.refuge = torch.tensor(arrays["best"]), torch.tensor(arrays["refuge"])
         self.optimiser.state = {name: arrays[name].copy() for name in self.optimiser.state}
 
 

@@ -39,15 +39,12 @@ def lipschitz_sum(architecture: Architecture, weights: Tensor) -> Tensor:
 
 def softened(errors: Tensor) -> Tensor:
     """The errors, made logarithmic well above their median, so that no one sample sets the direction."""
-    knee = KNEE * errors.detach().median() + 1e-12
+    knee = 2 * errors.detach().median() + 1e-12
     return knee * (errors / knee).log1p()
 
 
-KNEE = 2
-
-
 class Objective:
-    """A function of one flat vector of scaled weights, on the CPU. Entries past the model's are ignored."""
+    """A function of one flat vector of scaled weights, on the CPU. A `share` is of each sample's length."""
 
     def __init__(
         self,
@@ -74,23 +71,14 @@ class Objective:
             for limit in (() if B_Pi is None else (-B_Pi, B_Pi))
         ]
 
-    def errors(self, weights: Tensor, u: Tensor, y: Tensor) -> Tensor:
-        """Each sample's mean squared error, from scaled u and y."""
-        running = (weights[: self.architecture.size] * self._gains).to(u.device)
-        predicted = path_for(u).outputs(self.architecture, running, u, self._step)
-        if self._limits:
-            predicted = predicted.clamp(*self._limits)
-        return (predicted - y).square().mean((1, 2)).cpu()
+    def batch_errors(self, weights: Tensor, batch: Tensor, share: float = 1.0) -> Tensor:
+        """The mean squared errors of the training samples with these indices."""
+        u, y = (_head(signal, share).index_select(0, batch.to(signal.device)) for signal in self.training)
+        return self._errors(weights, u, y)
 
-    def batch_errors(self, weights: Tensor, batch: Tensor) -> Tensor:
-        """The errors of the training samples with these indices."""
-        return self.errors(
-            weights, *(signal.index_select(0, batch.to(signal.device)) for signal in self.training)
-        )
-
-    def loss(self, weights: Tensor, batch: Tensor, fraction: float) -> tuple[Tensor, float]:
-        """What to descend on for a batch when `fraction` of the run is done, and the batch's mean error."""
-        errors = self.batch_errors(weights, batch)
+    def loss(self, weights: Tensor, batch: Tensor, share: float) -> tuple[Tensor, float]:
+        """What to descend on for a batch, and the batch's mean error."""
+        errors = self.batch_errors(weights, batch, share)
         loss = softened(errors).mean() if self.robust else errors.mean()
         return loss if self.penalty is None else loss + self.penalty(weights), errors.mean().item()
 
@@ -99,17 +87,29 @@ class Objective:
         penalty = 0.0 if self.penalty is None else self.penalty(weights).item()
         return self._mean_error(weights, *self.training) + penalty
 
-    def checked_loss(self, weights: Tensor) -> float:
+    def checked_loss(self, weights: Tensor, share: float) -> float:
         """The mean error on the validation samples or, with none, on some of the training samples."""
-        return self._mean_error(weights, *self._checked)
-
-    @torch.no_grad()
-    def _mean_error(self, weights: Tensor, u: Tensor, y: Tensor) -> float:
-        count = max(32, _STEPS_AT_ONCE // u.shape[1] // 32 * 32)
-        errors = [self.errors(weights, *piece) for piece in zip(u.split(count), y.split(count), strict=True)]
-        return torch.cat(errors).double().mean().nan_to_num(math.inf, math.inf).item()
+        return self._mean_error(weights, *(_head(signal, share) for signal in self._checked))
 
     def model(self, weights: Tensor) -> Oscillator:
         """The float32 model that these weights stand for, in the data's own units."""
         folded = self.scaling.fold(self.architecture, weights).float()
         return from_flat_weights(self.architecture, folded, B_Pi=self.B_Pi)
+
+    def _errors(self, weights: Tensor, u: Tensor, y: Tensor) -> Tensor:
+        predicted = path_for(u).outputs(
+            self.architecture, (weights * self._gains).to(u.device), u, self._step
+        )
+        if self._limits:
+            predicted = predicted.clamp(*self._limits)
+        return (predicted - y).square().mean((1, 2)).cpu()
+
+    @torch.no_grad()
+    def _mean_error(self, weights: Tensor, u: Tensor, y: Tensor) -> float:
+        count = max(32, _STEPS_AT_ONCE // u.shape[1] // 32 * 32)
+        errors = [self._errors(weights, *piece) for piece in zip(u.split(count), y.split(count), strict=True)]
+        return torch.cat(errors).double().mean().nan_to_num(math.inf, math.inf).item()
+
+
+def _head(signal: Tensor, share: float) -> Tensor:
+    return signal[:, : math.ceil(share * signal.shape[1])]

@@ -16,7 +16,6 @@ Doubles = NDArray[np.float64]
 
 _STEPS_PER_BASIS = 20
 _LONGEST_ROTATED_SIDE = 512
-SHAMPOO = 0.99
 
 
 class Optimiser:
@@ -28,7 +27,11 @@ class Optimiser:
             layer for layer in rotated if max(layer.outputs, layer.inputs) <= _LONGEST_ROTATED_SIDE
         ]
         # Everything that a checkpoint must keep. Only the square is in the rotated basis.
-        self.state = {"count": np.zeros(1), "mean": np.zeros(size), "square": np.zeros(size)}
+        self.state: dict[str, Doubles] = {
+            "count": np.zeros(1),
+            "mean": np.zeros(size),
+            "square": np.zeros(size),
+        }
         for k, layer in enumerate(self.layers):
             for side, length in (("left", layer.outputs), ("right", layer.inputs + 1)):
                 self.state[f"{side}_covariance{k}"] = np.zeros((length, length))
@@ -62,7 +65,7 @@ class Optimiser:
         for k, layer in enumerate(self.layers):
             for side, matrix in (("left", layer.matrix(gradient)), ("right", layer.matrix(gradient).T)):
                 covariance = self.state[f"{side}_covariance{k}"]
-                covariance *= SHAMPOO
+                covariance *= self.betas[1]
                 covariance += matrix @ matrix.T
                 if refresh:
                     # torch's LAPACK shares the kernel's threads; NumPy's would leave its own spinning.

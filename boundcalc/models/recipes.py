@@ -10,6 +10,10 @@ import torch
 from torch import Tensor
 
 from boundcalc.models.architecture import Architecture
+from boundcalc.models.scaling import Scaling, pieces
+from boundcalc.signals import Dataset
+
+_FIRST_RADIANS = 30
 
 PAPER_SIZES: dict[int, dict[str, Any]] = {
     1: {"r": 10, "w_Gamma": 40, "w_Pi": 20, "h_Pi": 2, "activation": "relu"},
@@ -31,6 +35,11 @@ class Recipe:
     clip_each_network: float | None = None  # None clips the whole gradient at twice its recent size
     spike: float = math.inf  # an error this many times the usual one counts as divergence
     epoch: int | None = None  # keep the best training loss after this many steps; None keeps best validation
+    first_share: float = 1.0
+
+    def share(self, fraction: float) -> float:
+        """How much of each sample's length to fit, when `fraction` of the run is done."""
+        return self.first_share ** max(0.0, 1 - (fraction / 0.8) ** 2)
 
 
 def _case1_rate(fraction: float) -> float:
@@ -51,16 +60,29 @@ PAPER = {
     2: Recipe(steps=48_000, batch=100, rate=_case2_rate, betas=(0.95, 0.999), clip_each_network=1, epoch=16),
 }
 
-DEFAULT = Recipe(
-    steps=5000,
-    batch=32,
-    rate=lambda fraction: 0.02 * (1 - fraction),
-    betas=(0.95, 0.99),
-    warm_up=50,
-    rotated=True,
-    spike=30,
-    weight_decay=0.01,
-)
+
+def default(data: Dataset, scaling: Scaling) -> Recipe:
+    """The default recipe for this data."""
+    return Recipe(
+        steps=5000,
+        batch=32,
+        rate=lambda fraction: 0.03 * (1 - fraction),
+        betas=(0.95, 0.99),
+        warm_up=50,
+        rotated=True,
+        weight_decay=0.01,
+        spike=30,
+        first_share=_first_share(data, scaling),
+    )
+
+
+def _first_share(data: Dataset, scaling: Scaling) -> float:
+    """A few periods, from when y starts to move. Long samples stall a model that has learned nothing yet."""
+    assert data.y is not None
+    y = data.y[:: len(pieces(data.y))]
+    motion = np.square(np.diff(y, axis=1) / scaling.y_scale).sum((0, 2)).cumsum()
+    quiet = np.searchsorted(motion, 0.01 * motion[-1]) / len(motion)
+    return min(1.0, float(quiet) + _FIRST_RADIANS / (scaling.omega * scaling.T))
 
 
 def random_start(architecture: Architecture, seed: int) -> Tensor:
@@ -81,13 +103,10 @@ def stable_start(architecture: Architecture, seed: int) -> Tensor:
     W2 *= 0.02
     readout[:, r : r + p] = 0  # u(0) is often the same in every sample, and then nothing would train these
     count = min(r, architecture.w_Gamma)
-    for j, frequency in enumerate(np.geomspace(HI, LO if count > 2 else 0.4 * HI, count)):
+    for j, frequency in enumerate(np.geomspace(1.5, 0.15 if count > 2 else 0.6, count)):
         # Unit j is linear while its input is above -1, and supplies the whole force on x_j.
         drive = W1[j, 2 * r : -1].sign() * 0.6 / math.sqrt(p)
         W1[j] = 0
         W1[j, j], W1[j, r + j], W1[j, 2 * r : -1], W1[j, -1] = -frequency, -0.4, frequency * drive, 1
         W2[j, j], W2[j, -1] = frequency, -frequency
     return weights
-
-
-HI, LO = 1.5, 0.15

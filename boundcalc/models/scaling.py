@@ -39,7 +39,7 @@ class Scaling:
     def of(cls, data: Dataset) -> "Scaling":
         assert data.y is not None
         T = data.u.shape[1] * data.dt
-        omega = OMEGA * typical_frequency(data.y) / data.dt
+        omega = typical_frequency(data.y) / data.dt
         return cls(*_moments(data.u), *_moments(data.y), omega=omega, T=T)
 
     def scaled(self, data: Dataset) -> tuple[Tensor, Tensor]:
@@ -57,7 +57,7 @@ class Scaling:
 
     def fold(self, architecture: Architecture, scaled_weights: Tensor) -> Tensor:
         """The weights, in float64, that do the same in the data's own units."""
-        weights = scaled_weights[: architecture.size].detach().double().numpy().copy()
+        weights = scaled_weights.detach().double().numpy().copy()
         r, p = architecture.r, architecture.p
         field_in, field_out, readout_in = (layer.matrix(weights) for layer in architecture.layers[:3])
         for matrix, u_columns in ((field_in, slice(2 * r, 2 * r + p)), (readout_in, slice(r, r + p))):
@@ -111,6 +111,3 @@ def typical_frequency(y: Floats) -> float:
         if clear[-1] > 0:
             medians.append(frequencies[np.searchsorted(clear, clear[-1] / 2)])
     return min(float(np.exp(np.log(medians or [2 * np.pi / steps]).mean())), _FASTEST)
-
-
-OMEGA = 1.0

@@ -15,6 +15,7 @@ from boundcalc.core.errors import InputError
 from boundcalc.core.files import PathLike, check_writable
 from boundcalc.models import recipes
 from boundcalc.models.architecture import Activation, Architecture, whole_number
+from boundcalc.models.files import save
 from boundcalc.models.loop import Checkpoint, Point, Progress, Run
 from boundcalc.models.objective import Objective, l1_norm, lipschitz_sum
 from boundcalc.models.oscillator import Oscillator, positive_number
@@ -58,6 +59,7 @@ def train(
     steps: int | None = None,
     budget: float | None = None,
     device: str = "cpu",
+    out: PathLike | None = None,
     checkpoint: PathLike | None = None,
     progress: Progress | None = None,
 ) -> Training:
@@ -69,8 +71,9 @@ def train(
     weighs the penalty of Eq. C.3 ("l1") or Eq. 32 ("lipschitz").
 
     The run ends after `steps` steps or `budget` seconds of wall-clock time, and its schedule is fitted to
-    that. It is saved to `checkpoint` every ten seconds and on Ctrl-C; the same call then resumes it, and
-    removes the file at the end. `progress` is called with the share done and a note.
+    that. It is saved to `checkpoint` every ten seconds and on Ctrl-C; the same call then resumes it. The
+    file is removed at the end, once the model is written to `out` if that is given. `progress` is called
+    with the share done and a note.
     """
     started = time.monotonic()
     _check_choice("recipe", recipe, ("default", "paper"))
@@ -81,9 +84,11 @@ def train(
     budget = None if budget is None else positive_number("budget", budget)
     B_Pi = None if B_Pi is None else positive_number("B_Pi", B_Pi)
     lambda_L = 0.0 if lambda_L == 0 else positive_number("lambda_L", lambda_L)
+    if out is not None:
+        check_writable(out)
 
     p, q = channels(data)
-    sizes = {"r": r, "w_Gamma": w_Gamma, "w_Pi": w_Pi, "h_Pi": h_Pi, "activation": activation}
+    sizes: dict[str, Any] = {"r": r, "w_Gamma": w_Gamma, "w_Pi": w_Pi, "h_Pi": h_Pi, "activation": activation}
     chosen = {name: size for name, size in sizes.items() if size is not None}
     architecture = Architecture(p=p, q=q, **recipes.PAPER_SIZES[case] | chosen)
     if validation is None:
@@ -97,7 +102,8 @@ def train(
         plan, scaling = recipes.PAPER[case], Scaling.identity(p, q)
         start, steps = recipes.random_start(architecture, seed), steps or plan.steps
     else:
-        plan, scaling, start = recipes.DEFAULT, Scaling.of(data), recipes.stable_start(architecture, seed)
+        scaling = Scaling.of(data)
+        plan, start = recipes.default(data, scaling), recipes.stable_start(architecture, seed)
     objective = Objective(
         architecture,
         scaling,
@@ -138,6 +144,8 @@ def train(
         retreats=run.state.retreats,
         curve=tuple(run.state.curve),
     )
+    if out is not None:
+        save(model, out)
     if kept:
         kept.path.unlink(missing_ok=True)
     return result

@@ -85,6 +85,15 @@ def test_constant_and_tiny_data(samples, steps, level):
     np.testing.assert_allclose(models.predict(model, data), level, atol=0.05)
 
 
+@pytest.mark.parametrize("quiet", [0, 2000])
+def test_the_fitted_span_starts_at_five_periods_of_motion_and_grows(quiet):
+    y = np.sin(2 * np.pi / 50 * np.maximum(np.arange(5000) - quiet, 0))[None, :, None]
+    data = Dataset(y, y, 0.3)
+    spans = [5000 * recipes.default(data, Scaling.of(data)).share(done) for done in (0, 0.4, 0.8, 1)]
+    assert spans[0] == pytest.approx(quiet + 5 * 50, abs=50)
+    assert spans[0] < spans[1] < spans[2] == spans[3] == 5000
+
+
 def test_the_papers_schedules():
     first, second = recipes.PAPER[1], recipes.PAPER[2]
     assert (first.steps, second.steps) == (1000 * 32, 3000 * 16)
@@ -115,13 +124,12 @@ def test_the_papers_recipe_is_adam_on_equation_C3(case, small):
     torch.testing.assert_close(flat_weights(result.model), flat_weights(model), rtol=0, atol=2e-4)
 
 
-@pytest.mark.parametrize(
-    ("recipe", "measure"), [(recipes.PAPER[1], "training_loss"), (recipes.DEFAULT, "checked_loss")]
-)
-def test_the_best_weights_are_kept(recipe, measure, small):
+@pytest.mark.parametrize("measure", ["training_loss", "checked_loss"])
+def test_the_best_weights_are_kept(measure, small):
+    recipe = recipes.PAPER[1] if measure == "training_loss" else recipes.default(small, Scaling.of(small))
     objective = Objective(CASE1, Scaling.identity(1, 1), small[:30], small[30:])
     losses, offered = itertools.chain([3, 1], itertools.repeat(2)), []
-    setattr(objective, measure, lambda weights: (offered.append(weights.clone()), next(losses))[1])
+    setattr(objective, measure, lambda weights, *_: (offered.append(weights.clone()), next(losses))[1])
     best = loop.Run(objective, recipes.stable_start(CASE1, 0), recipe, seed=0, steps=100).finish()
     assert torch.equal(best, offered[1])
     assert not torch.equal(best, offered[-1])
@@ -254,7 +262,8 @@ def test_a_foreign_file_is_not_taken_for_a_checkpoint(small, tmp_path):
 @pytest.mark.parametrize("blow", [1e3, math.nan])
 def test_a_run_recovers_from_divergence(blow, small):
     objective = Objective(CASE1, Scaling.of(small), small, robust=True)
-    run = loop.Run(objective, recipes.stable_start(CASE1, 0), recipes.DEFAULT, seed=0, steps=200)
+    recipe = recipes.default(small, objective.scaling)
+    run = loop.Run(objective, recipes.stable_start(CASE1, 0), recipe, seed=0, steps=200)
 
     def sabotage(fraction, note):
         if run.state.step == 80:

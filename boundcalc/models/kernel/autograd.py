@@ -62,7 +62,7 @@ class _Fused(torch.autograd.Function):
     def backward(ctx: Any, y_adjoint: Tensor) -> tuple[Tensor | None, ...]:
         weights, u, tape = ctx.saved_tensors
         if torch.is_grad_enabled():  # create_graph=True: the gradient must be differentiable in its turn
-            _, pull_back = torch.func.vjp(
+            _, pull_back, *_ = torch.func.vjp(
                 lambda *inputs: reference.outputs(ctx.architecture, *inputs, ctx.dt),  # type: ignore[call-arg]
                 weights,
                 u,

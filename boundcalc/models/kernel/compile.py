@@ -48,7 +48,7 @@ def worker(architecture: Architecture, target: Target, number_bytes: int, is_bac
     _requested[name] = request
 
     def work(job: Any) -> None:
-        _emit(name, job)  # type: ignore[call-arg]
+        _emit(name, job)
 
     # numba names cache files after the function and watches only this file. With a name of its own, a
     # kernel goes stale with any of its source, and processes that compile other sizes cannot mix files up.

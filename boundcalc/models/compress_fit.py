@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from boundcalc.models import kernel
 from boundcalc.models.compress_code import placing_bits
-from boundcalc.models.compress_sparse import Exponents, Links, Shape, Sparse, layout, tidied
+from boundcalc.models.compress_sparse import Exponents, Links, Node, Shape, Sparse, layout, tidied
 from boundcalc.models.optimiser import Doubles
 from boundcalc.signals import Dataset
 
@@ -93,6 +93,17 @@ class Samples:
         products = sum(piece.double() @ piece.double().T for piece in usable.split(4096, 1))
         products = np.asarray(products)
         return Quadratic(_softly_capped(losses), products[-1, :-1], products[:-1, :-1])
+
+    def sizes(self, links: Links) -> dict[Node, float]:
+        """The typical size of each x and v."""
+        plan = layout(self.shape(links))
+        weights = torch.from_numpy(plan.weights(links)).float()
+        states = kernel.states(plan.architecture, weights, self.u, self.step)
+        return {
+            (kind, j): size if 1e-4 < size < 1e4 else 1.0
+            for kind, signal in zip("xv", states, strict=True)
+            for j, size in enumerate(signal.square().mean(1).sqrt().median(0).values.tolist())
+        }
 
     def _errors(self, links: Links, shape: Shape, piece: slice = slice(None)) -> NDArray[np.float32]:
         if time.monotonic() > self.deadline:

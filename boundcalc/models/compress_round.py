@@ -1,10 +1,13 @@
 """Round a fitted model's weights to short binary numbers, trading loss for bits."""
 
+import itertools
+import math
+
 import numpy as np
 
-from boundcalc.models.compress_code import LARGEST_EXPONENT, MOST_PLACES, ideal_bits
+from boundcalc.models.compress_code import LARGEST_EXPONENT, LARGEST_SCALE, MOST_PLACES, ideal_bits
 from boundcalc.models.compress_fit import Samples, inverse, values
-from boundcalc.models.compress_sparse import Links, Sparse
+from boundcalc.models.compress_sparse import Exponents, Link, Links, Node, Sparse
 from boundcalc.models.optimiser import Doubles
 
 _PLACES = np.arange(MOST_PLACES + 1)
@@ -69,3 +72,50 @@ def _round_in_turn(centre: Doubles, covariance: Doubles, random: np.random.Gener
             covariance - np.outer(pull, covariance[fixed]),
         )
     return sizes
+
+
+def rebalanced(sparse: Sparse, *, scales: bool) -> Sparse:
+    """The same model in fewer bits, with states doubled or halved, and with `scales` the scales too."""
+    shape = sparse.shape
+    knobs: list[Node] = [("r", j) for j in range(shape.r)]
+    if scales:
+        knobs += [("omega", 0), *(("u", k) for k in range(shape.p)), *(("y", k) for k in range(shape.q))]
+    moves = [{knob: turn} for knob in knobs for turn in (1, -1)]
+    moves += [dict.fromkeys(knobs[: shape.r], turn) for turn in (1, -1)]
+    pairs = [one | other for one, other in itertools.combinations(moves, 2)] if len(knobs) < 10 else []
+    lowest = ideal_bits(sparse)
+    while True:
+        for move in moves + pairs:
+            turned = _turned(sparse, move)
+            if _fits_the_code(turned) and (bits := ideal_bits(turned)) < lowest - 1e-9:
+                sparse, lowest = turned, bits
+                break
+        else:
+            return sparse
+
+
+def _turned(sparse: Sparse, move: dict[Node, int]) -> Sparse:
+    omega = move.get(("omega", 0), 0)
+
+    def shift(link: Link) -> int:
+        target, source = link
+        grows = {"force": move.get(("r", target[1]), 0) - 2 * omega, "y": -move.get(target, 0)}
+        state, channel = move.get(("r", source[1]), 0), move.get(("u", source[1]), 0)
+        read = {"x": state, "v": state - omega, "u": -channel, "u0": -channel, "t": omega}
+        return grows.get(target[0], 0) - read.get(source[0], 0)
+
+    old = sparse.exponents
+    u, y = (
+        tuple(exponent + move.get((kind, k), 0) for k, exponent in enumerate(exponents))
+        for kind, exponents in (("u", old.u), ("y", old.y))
+    )
+    links = {link: math.ldexp(value, shift(link)) for link, value in sparse.links.items()}
+    return Sparse(Exponents(u, y, old.omega + omega), links)
+
+
+def _fits_the_code(sparse: Sparse) -> bool:
+    scales = (*sparse.exponents.u, *sparse.exponents.y, sparse.exponents.omega)
+    sizes = map(abs, sparse.links.values())
+    return max(map(abs, scales)) <= LARGEST_SCALE and all(
+        2.0**-LARGEST_EXPONENT <= size <= 2.0**LARGEST_EXPONENT for size in sizes
+    )

@@ -9,15 +9,17 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import brentq
 
-from boundcalc.models import compress_round
 from boundcalc.models.compress_code import encode
 from boundcalc.models.compress_fit import Samples, estimated_bits, fit, prune, values
-from boundcalc.models.compress_sparse import Links, Sparse, part, possible_links, role, tidied
+from boundcalc.models.compress_round import nearest, propose, rebalanced, with_sizes
+from boundcalc.models.compress_sparse import Links, Node, Sparse, part, possible_links, role, tidied
 
 _CONFIDENCE_NATS = math.log(20)
 _LARGEST_PART_COUNT = 12
 _MOST_OPEN_LINKS = 70
 _SHORTLIST = 4
+_RIVALS = 3  # changes that get a short fit, of which the best goes on
+_PATIENCE = 20  # steps without progress before a fresh start
 
 
 @dataclass(frozen=True)
@@ -47,25 +49,29 @@ class Search:
 
     def __init__(self, samples: Samples, seed: int, *, deadline: float = math.inf) -> None:
         self.samples, self.random, self.deadline = samples, np.random.default_rng(seed), deadline
-        self.best = self.current = self._measured({})
+        self.best = self.current = self._empty = self._measured({})
         self._shortlist: list[Candidate] = []
+        self._record, self._steps_since_record = math.inf, 0  # since the last fresh start
+
+    @property
+    def code(self) -> str:
+        return self._encoded(self.best.links)
 
     def explore(self) -> None:
         """Change the current model's structure, and keep the change unless it is clearly worse."""
-        current, random = self.current, self.random
-        price, batch = current.bit_price, self._batch(32)
-        links = fit(batch, self._grown(current.links), 10)
-        links = fit(batch, links, 12, price=price * 10 ** random.uniform(-0.3, 0.7))
+        if self._steps_since_record >= _PATIENCE:
+            self.current, self._record, self._steps_since_record = self._empty, math.inf, 0
+        current, random, batch = self.current, self.random, self._batch(32)
+        price = current.bit_price
+        rivals = [fit(batch, self._grown(batch, current.links), 3) for _ in range(_RIVALS)]
+        links = fit(batch, min(rivals, key=lambda rival: batch.loss(rival) + price * len(rival)), 6)
+        links = fit(batch, links, 12, price=price * 10 ** random.uniform(0, 0.8))
         batch = self._batch(64)
-        new = self._estimated(fit(batch, prune(batch, fit(batch, links, 3), price), 2))
-        if new.cost < current.cost * 1.06:
-            new = min(new, self._estimated(fit(self._batch(256), new.links, 3)), key=_cost)
-        record = self._shortlist[0].cost if self._shortlist else math.inf
-        if new.cost < min(current.cost * (1 + random.exponential(0.02)), record * 1.08):
-            self.current = new
-        self._remember(new)
-        if new.cost < 0.99 * record:
-            self._round(new, attempts=1)
+        links = fit(batch, links, 3)
+        # Pruning is slow, and cannot rescue a model that is far behind.
+        if batch.loss(links) < 1.1 * batch.loss(current.links) + 30 * price:
+            self._consider(self._estimated(fit(batch, prune(batch, links, price), 2)))
+        self._steps_since_record += 1
 
     def polish(self) -> None:
         """Round one of the best structures again."""
@@ -74,19 +80,31 @@ class Search:
         else:
             self._round(self.best, attempts=3)
 
+    def _consider(self, new: Candidate) -> None:
+        if new.cost < self.current.cost * 1.06:
+            new = min(new, self._estimated(fit(self._batch(256), new.links, 3)), key=_cost)
+        if new.cost < min(self.current.cost * (1 + self.random.exponential(0.02)), self._record * 1.06):
+            self.current = new
+        if new.cost < 0.99 * self._record:
+            self._record, self._steps_since_record = new.cost, 0
+        is_leader = not self._shortlist or new.cost < 0.99 * self._shortlist[0].cost
+        self._remember(new)
+        if is_leader:
+            self._round(new, attempts=1)
+
     def _round(self, start: Candidate, attempts: int) -> None:
         if not start.links:
             return
-        rounded = self._measured(
-            compress_round.with_sizes(start.links, compress_round.nearest(abs(values(start.links)), 8))
-        )
+        links = with_sizes(start.links, nearest(abs(values(start.links)), 8))
+        rounded = self._measured(links)
         self.best = min(self.best, rounded, key=_cost)
         for _ in range(attempts):
-            links = compress_round.propose(self._batch(512), rounded.links, start.bit_price, self.random, 160)
+            links = rebalanced(Sparse(self.samples.exponents, rounded.links), scales=False).links
+            links = propose(self._batch(512), links, start.bit_price, self.random, 160)
             rounded = min(rounded, self._measured(links), key=_cost)
             self.best = min(self.best, rounded, key=_cost)
 
-    def _grown(self, links: Links) -> Links:
+    def _grown(self, batch: Samples, links: Links) -> Links:
         """The model with a part added or exchanged, and with unused links opened at zero."""
         random, shape = self.random, self.samples.shape(links)
         parts = sorted({own for link in links for node in link if (own := part(node))})
@@ -94,6 +112,7 @@ class Search:
             lost = parts[random.integers(len(parts))]
             links = tidied({link: value for link, value in links.items() if lost not in map(part, link)})
             shape = self.samples.shape(links)
+        sizes = batch.sizes(links)
         shape = shape._replace(r=shape.r if any(part(link[0]) for link in links) else 0)
         size = random.choice(["r", "units", "taps", ""], p=[0.3, 0.45, 0.08, 0.17]) if shape.r else "r"
         new = None
@@ -109,15 +128,18 @@ class Search:
         order = {link: random.random() - (new is not None and new in map(part, link)) for link in unused}
         opened = [link for link in sorted(unused, key=order.__getitem__) if order[link] < share]
         links = links | dict.fromkeys(opened[:_MOST_OPEN_LINKS], 0.0)
-        return links if new is None else links | self._started(links, new)
+        return links if new is None else links | self._started(links, new, sizes)
 
-    def _started(self, links: Links, new: tuple[str, int]) -> Links:
+    def _started(self, links: Links, new: Node, sizes: dict[Node, float]) -> Links:
         """Random inputs for a new part. What reads it stays at zero, so the model's outputs do not change."""
         random, (size, index) = self.random, new
         inputs = [link for link in links if part(link[0]) == new and part(link[1]) != new]
         inputs = [link for link in inputs if role(link) != "offset"] or inputs
         chosen = [inputs[k] for k in random.permutation(len(inputs))[: random.integers(1, 4)]]
-        start = {link: float(random.choice([-1, 1]) * 2 ** random.uniform(-1, 1)) for link in chosen}
+        start = {
+            link: float(random.choice([-1, 1]) * 2 ** random.uniform(-1, 1)) / sizes.get(link[1], 1)
+            for link in chosen
+        }
         if size == "r":
             force, frequency = ("force", index), 2 ** random.uniform(-1.5, 2)
             is_oscillator = index == 0 or random.random() < 0.6  # else its velocity is a first-order lag
@@ -140,8 +162,11 @@ class Search:
         bits = estimated_bits(batch, links, batch.expand(links), self.current.bit_price)
         return Candidate.of(links, self.samples.loss(links), bits, len(self.samples.u))
 
+    def _encoded(self, links: Links) -> str:
+        return encode(rebalanced(Sparse(self.samples.exponents, links), scales=True))
+
     def _measured(self, links: Links) -> Candidate:
-        bits = len(encode(Sparse(self.samples.exponents, links)))
+        bits = len(self._encoded(links))
         return Candidate.of(links, self.samples.loss(links), bits, len(self.samples.u))
 
 

@@ -14,7 +14,7 @@ from boundcalc.models import compress_code
 from boundcalc.models.architecture import whole_number
 from boundcalc.models.compress_fit import OutOfTime, Samples
 from boundcalc.models.compress_search import Search
-from boundcalc.models.compress_sparse import Exponents, Sparse
+from boundcalc.models.compress_sparse import Exponents
 from boundcalc.models.files import ModelFile
 from boundcalc.models.loop import Progress
 from boundcalc.models.oscillator import Oscillator, flat_weights, positive_number
@@ -112,7 +112,7 @@ def compress(
         if not search.best.links:
             raise
         interrupted = True
-    code = compress_code.encode(Sparse(exponents, search.best.links))
+    code = search.code
     model = compress_code.decode(code).oscillator()
     model.provenance = provenance
     return Compressed(model=model, code=code, scale=scale, interrupted=interrupted)

@@ -78,18 +78,20 @@ class Writer(Channel):
             length += 1
 
 
-class Reader(Writer):
-    """Follows the interval that holds a word."""
+class Reader(Channel):
+    """Follows the interval that holds a word's cell. In units of its own, the interval starts at 0."""
 
     def __init__(self, word: str) -> None:
         super().__init__()
         if not isinstance(word, str) or not word or word.strip("01"):
             raise InputError("a code is a string of the digits 0 and 1.")
-        self._cell, self._length = int(word, 2), len(word)
+        self._cell_start, self._cell_width, self._width = int(word, 2), 1, 1 << len(word)
 
     def _carry(self, value: bool, no: int, yes: int) -> bool:
-        border = (self._low * (no + yes) + self._width * no) << self._length
-        whole = self._whole * (no + yes)
-        if self._cell * whole < border < (self._cell + 1) * whole:
+        start, border = self._cell_start * (no + yes), self._width * no
+        self._cell_width *= no + yes
+        if start < border < start + self._cell_width:
             raise InputError("the code ends before the model does.")
-        return super()._carry(self._cell * whole >= border, no, yes)
+        value = start >= border
+        self._cell_start, self._width = (start - border, self._width * yes) if value else (start, border)
+        return super()._carry(value, no, yes)

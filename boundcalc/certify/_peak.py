@@ -1,0 +1,59 @@
+"""The peak error from order statistics, and the probability that the true peak passes a threshold."""
+
+import bisect
+import functools
+import math
+from dataclasses import replace
+
+import numpy as np
+from flint import arb, fmpq
+
+from boundcalc.certify._certificate import Peak
+from boundcalc.certify._errors import Floats
+from boundcalc.certify._rounding import binary, decimal, short, text, to_float
+from boundcalc.core.errors import InputError
+from boundcalc.core.numbers import precision
+from boundcalc.theories import learning
+from boundcalc.theories._binomial import at_most
+
+
+def peak_error(errors: Floats, alpha: float, delta: fmpq) -> Peak:
+    rank = _rank(len(errors), alpha, delta)
+    error = float(np.sort(errors)[-rank])
+    return Peak(alpha=alpha, epsilon=short(binary(error)) if math.isfinite(error) else None, rank=rank)
+
+
+def exceedance(errors: Floats, predicted_peaks: Floats, alpha: float, threshold: float, delta: fmpq) -> Peak:
+    """A third of delta each goes to epsilon, the upper limit and the lower limit."""
+    peak = replace(peak_error(errors, alpha, delta / 3), threshold=threshold, further=len(predicted_peaks))
+    if peak.epsilon is None:
+        return replace(peak, lower=0.0, upper=1.0)
+    tau, epsilon, unknown = decimal(threshold), decimal(peak.epsilon), ~np.isfinite(predicted_peaks)
+    may_pass = int((unknown | (predicted_peaks > to_float(tau - epsilon, "down"))).sum())
+    may_keep = int((unknown | (predicted_peaks <= to_float(tau + epsilon, "up"))).sum())
+    shared = {"N": len(predicted_peaks), "alpha": alpha, "delta": delta, "digits": 10}
+    with precision(128):
+        upper = short(learning.exceedance(k=may_pass, **shared).enclosure)  # type: ignore[arg-type]
+        lower = short(1 - learning.non_exceedance(k=may_keep, **shared).enclosure, "down")  # type: ignore[arg-type]
+    return replace(peak, lower=max(lower, 0.0), upper=min(upper, 1.0))
+
+
+@functools.lru_cache(64)
+def _rank(samples: int, alpha: float, delta: fmpq) -> int:
+    """The largest k + 1 for which learning.peak_share is at most alpha."""
+
+    def is_covered(k: int, count: int) -> bool:
+        with precision(512):
+            return bool(at_most(k, count, arb(decimal(alpha))) <= delta)
+
+    if rank := bisect.bisect(range(samples), False, key=lambda k: not is_covered(k, samples)):
+        return rank
+    # The formula's enclosure is wide where the quotient is a whole number.
+    needed = int(learning.peak_samples(alpha=alpha, delta=delta).upper)
+    while samples < needed - 1 < 10**4 and is_covered(0, needed - 1):
+        needed -= 1
+    raise InputError(
+        f"a bound on the peak error with alpha = {text(alpha)} and its share of delta, {float(delta):.3g}, "
+        f"needs at least {needed:,} held-out samples, and there are {samples:,}. "
+        "Add samples, or raise alpha or delta."
+    )

@@ -1,0 +1,48 @@
+"""Floats and short decimals that lie on the safe side of exact numbers."""
+
+import math
+
+from flint import fmpq
+
+from boundcalc.core.decimals import Direction, rounded
+from boundcalc.core.numbers import Real, exact
+
+DIGITS = 6
+
+
+def decimal(number: float | str) -> fmpq:
+    """The number as it is printed, which is what a user means by it."""
+    value = exact(number)
+    assert isinstance(value, fmpq)
+    return value
+
+
+def binary(number: float) -> fmpq:
+    return fmpq(*float(number).as_integer_ratio())
+
+
+def to_float(number: fmpq, direction: Direction) -> float:
+    """The nearest float on that side."""
+    sign = 1 if direction == "up" else -1
+    near = int(number.p) / int(number.q)
+    return near if sign * (binary(near) - number) >= 0 else math.nextafter(near, sign * math.inf)
+
+
+def short(number: Real, direction: Direction = "up") -> float:
+    """Six digits, on that side of `number` both as a float and as it prints."""
+    sign = 1 if direction == "up" else -1
+    near = float(str(rounded(number, DIGITS, direction)))
+    edge = decimal(str(rounded(number, 40, direction)))
+    if math.isinf(near) or min(sign * (binary(near) - edge), sign * (decimal(near) - edge)) >= 0:
+        return near
+    return to_float(edge, direction) if near == 0 else short(edge + sign * abs(edge) / 10**9, direction)
+
+
+def text(number: float) -> str:
+    """A float as it prints, without a needless .0."""
+    return repr(number).removesuffix(".0")
+
+
+def percent(shortfall: float) -> str:
+    """1 - shortfall, in percent, rounded down."""
+    return f"{rounded(100 * (1 - decimal(shortfall)), 12, 'down')}%"

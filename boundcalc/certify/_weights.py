@@ -1,0 +1,170 @@
+"""Bounds read off the weights: measured norms, the sharp chain over a grid, and the printed theorems."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from flint import arb, fmpq
+
+import boundcalc as bc
+from boundcalc.certify._certificate import COMPARISON, ILLUSTRATIVE, NOT_VALID, Row
+from boundcalc.certify._errors import Floats, Losses, peaks
+from boundcalc.certify._evidence import Evidence
+from boundcalc.certify._request import Request
+from boundcalc.certify._rounding import DIGITS, binary, decimal, short, text
+from boundcalc.certify._rows import row
+from boundcalc.core.decimals import readable, rounded
+from boundcalc.core.numbers import precision
+from boundcalc.theories import oscillator, sharp
+
+if TYPE_CHECKING:
+    from boundcalc.models import Oscillator
+
+# Fixed for every model and data set: that is what makes the union bound over it valid.
+GRID = {"grid_base": "0.001", "grid_ratio": "1.09"}
+ASSUMPTIONS = (
+    "B_K and B_Phi bound every input and target of the distribution. They, B_Pi and the model's sizes were "
+    "fixed before these samples were seen.",
+    "Rounding is ignored: the bound is for Heun's method in real arithmetic, whose loss on the samples is "
+    "taken to be that of the floating-point program.",
+)
+
+
+@dataclass(frozen=True)
+class Reading:
+    rows: list[Row] = field(default_factory=list)
+    norms: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+
+def clip_level(model: Oscillator) -> fmpq:
+    """At least B_Pi and the float32 number that stands for it."""
+    assert model.B_Pi is not None
+    return max(decimal(model.B_Pi), binary(model.B_Pi), binary(np.float32(min(model.B_Pi, 1e38))))
+
+
+def read(request: Request, evidence: Evidence, delta: fmpq, scale: fmpq, largest: fmpq) -> Reading:
+    """Rows in the units of a loss that is `largest` times min(1, mean squared error / scale)."""
+    from boundcalc.models.oscillator import flat_weights
+
+    model, data = evidence.model, evidence.data
+    assert model is not None
+    assert data is not None
+    sizes, weights = model.architecture, flat_weights(model).detach().cpu().double().numpy()
+    if sizes.h_Pi < 2 or not abs(weights).max() < 1e100:
+        return Reading(
+            notes=["The bounds from the weights need a hidden layer in the readout, and finite weights."]
+        )
+    slopes = abs(weights[sizes.layers[-1].stop :])
+    flaws = [
+        flaw
+        for flaw, applies in (
+            ("the model's outputs are not clipped", model.B_Pi is None),
+            ("B_K and B_Phi were not both stated", request.B_K is None or request.B_Phi is None),
+            ("a PReLU slope is outside [-1, 1]", (slopes > 1).any()),
+        )
+        if applies
+    ]
+    B_Pi = _size(evidence.predicted) if model.B_Pi is None else clip_level(model)
+    B_Phi = _size(evidence.targets) if request.B_Phi is None else decimal(request.B_Phi)
+    T = data.u.shape[1] * decimal(data.dt)
+    # The theories' loss sums over outputs and weighs each step by dt.
+    measured = (
+        T
+        * sizes.q
+        * (B_Pi + B_Phi) ** 2
+        * Losses.of(evidence.predicted, evidence.targets, (B_Pi + B_Phi) ** 2).mean
+    )
+    units = largest / (T * sizes.q * scale)
+    shared: dict[str, Any] = {
+        name: getattr(sizes, name) for name in ("p", "q", "r", "w_Gamma", "w_Pi", "h_Pi")
+    }
+    shared |= {"T": T, "N": len(data), "delta": delta, "B_Pi": B_Pi, "B_Phi": B_Phi}
+    shared["B_K"] = _size(data.u) if request.B_K is None else decimal(request.B_K)
+
+    norms, constants = _norms(model, weights)
+    on_grid, cost = _on_grid(norms)
+    chain = shared | on_grid | {"B_b": max(on_grid["B_b1"], on_grid["B_b2"]), "union_cost": cost}
+    chain |= {"dt": data.dt, "prelu": int(len(slopes) > 0), "train_loss": measured}
+    result = sharp.net_kl_heun(**chain)
+    role = ILLUSTRATIVE if flaws else COMPARISON
+    rows = [row("weights", "sharp chain, from the weights", role, result, largest, units=units)]
+    notes = [f"The sharp chain is illustrative, not a guarantee: {'; '.join(flaws)}."] if flaws else []
+
+    entries = {name: norms[name] for name in ("B_W", "B_Wt", "B_bt")} | {
+        "B_b": max(norms["B_b1"], norms["B_b2"])
+    }
+    theorems = [oscillator.theorem1_estimation, oscillator.theorem2_estimation][: 1 + (sizes.h_Pi == 2)]
+    for number, theorem in enumerate(theorems, 1):
+        try:
+            gap = theorem(**shared, **entries)
+        except bc.InputError as reason:
+            notes.append(f"Theorem {number} is left out. {reason}")
+        else:
+            title = f"Theorem {number}, as printed"
+            rows.append(row(f"theorem{number}", title, NOT_VALID, gap, largest, units=units, plus=measured))
+    if len(rows) > 1:
+        notes.append(
+            "The theorems of Huang, Zuev, Xia and Beer (here their estimation terms, plus the measured loss) "
+            "are not valid for a class chosen after training."
+        )
+    shown = {name: text(value) for name, value in (norms | constants).items()}
+    if (K := result.enclosure_of(sharp.net_kl_heun.symbols["K"])) is not None:
+        shown["K"] = readable(K, DIGITS)
+    return Reading(rows, shown, notes)
+
+
+def _size(signal: Floats) -> fmpq:
+    sizes = peaks(signal)
+    return decimal(short(binary(np.clip(sizes[np.isfinite(sizes)].max(initial=0), 1e-100, 1e100))))
+
+
+def _norms(model: Oscillator, weights: Floats) -> tuple[dict[str, float], dict[str, float]]:
+    """The norms that define the sharp chain's class, and the Lipschitz constants that follow from them."""
+    r, p = model.architecture.r, model.architecture.p
+    first, second, readout, *later = (abs(layer.matrix(weights)) for layer in model.architecture.layers)
+
+    def row_sum(*blocks: Floats) -> float:
+        # At most 2^14 terms are summed, so the factor covers the rounding.
+        return short(binary(max(block.sum(1).max() for block in blocks) * (1 + 2.0**-36)))
+
+    def entry(*blocks: Floats) -> float:
+        return short(binary(max(block.max() for block in blocks)))
+
+    norms = {
+        "R_x": row_sum(first[:, :r]),
+        "R_v": row_sum(first[:, r : 2 * r]),
+        "R_u": row_sum(first[:, 2 * r : -1]),
+        "R_2": row_sum(second[:, :-1]),
+        "Rt_x": row_sum(readout[:, :r]),
+        "Rt_u": row_sum(readout[:, r : r + p]),
+        "Rt_t": row_sum(readout[:, -2:-1]),
+        "Rt_2": row_sum(*(matrix[:, :-1] for matrix in later)),
+        "B_W": entry(first[:, :-1], second[:, :-1]),
+        "B_b1": entry(first[:, -1]),
+        "B_b2": entry(second[:, -1]),
+        "B_Wt": entry(*(matrix[:, :-1] for matrix in (readout, *later))),
+        "B_bt": entry(*(matrix[:, -1] for matrix in (readout, *later))),
+    }
+    # In the paper's l1 norm, a matrix is measured by its largest column sum.
+    steepest = abs(weights[model.architecture.layers[-1].stop :]).max(initial=1)
+    constants = {
+        "L_Gamma": row_sum((steepest * second[:, :-1].sum(0))[None] * first[:, :-1].T),
+        "L_layer": row_sum(*(steepest * matrix[:, :-1].T for matrix in (readout, *later))),
+    }
+    return norms, constants
+
+
+def _on_grid(norms: dict[str, float]) -> tuple[dict[str, fmpq], fmpq]:
+    """Each norm rounded up to the grid, and the nats that these choices cost."""
+    bounds, nats = {}, arb(0)
+    for name, norm in norms.items():
+        place = sharp.grid_cost.symbols["k"]
+        # Below the base and on it, the place is 0.
+        k = 0 if decimal(norm) <= decimal(GRID["grid_base"]) else int(place(observed=norm, **GRID).upper)
+        bounds[name] = decimal(str(rounded(sharp.grid_bound(k=k, **GRID).enclosure, DIGITS, "up")))
+        with precision(128):
+            nats += sharp.grid_cost(k=k).enclosure
+    return bounds, decimal(short(nats))

@@ -1,0 +1,83 @@
+"""A certificate as LaTeX."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from boundcalc import catalogue
+from boundcalc.core.latex import numerals
+from boundcalc.core.latex.blocks import (
+    Block,
+    Code,
+    Heading,
+    Items,
+    Math,
+    Paragraph,
+    Spans,
+    Strong,
+    Table,
+    enumerated,
+)
+from boundcalc.core.latex.breaking import Page
+from boundcalc.core.latex.export import Typeset
+from boundcalc.core.latex.passage import Passage
+from boundcalc.core.latex.prose import Prose
+from boundcalc.core.numbers import exact, precision, real
+from boundcalc.theories import learning, sharp
+
+if TYPE_CHECKING:
+    from boundcalc.certify import Certificate
+
+_DIGITS = 6
+
+
+def typeset(certificate: Certificate, *, standalone: bool) -> Typeset:
+    page = Page()
+    title = [Heading("Certificate", 0)] if standalone else []
+    return Typeset.of([*title, *_blocks(certificate, page)], page, standalone)
+
+
+def _blocks(certificate: Certificate, page: Page) -> Iterator[Block]:
+    prose = Prose(learning.exceedance, sharp.net_kl_heun)
+    yield Heading("Guarantee")
+    yield from (Paragraph(prose(sentence)) for sentence in certificate.guarantees)
+    if certificate.empirical is not None and certificate.zero_loss is not None:
+        rows: list[list[Spans]] = [
+            [[f"measured on {certificate.samples:,} samples"], [_number(certificate.empirical)], []],
+            [["measured for predicting zero"], [_number(certificate.zero_loss)], []],
+        ]
+        for row in certificate.methods:
+            role = row.role + ", vacuous" * row.vacuous
+            rows.append(
+                [[row.title], [_number(row.bound)], [Strong(role) if row.role == "guarantee" else role]]
+            )
+        yield Table([["Loss, or bound on its expectation"], ["Value"], ["Standing"]], rows, [0.44, 0.25, 0.3])
+    for row in certificate.methods:
+        if row.role == "guarantee" and row.statement:
+            statement, label = (
+                catalogue.find(row.statement),
+                f"certificate.{certificate.hashes.get('predictions', '')[:8]}",
+            )
+            yield Paragraph(["The guarantee follows from ", Code(statement.id), ":"])
+            yield from Passage(statement, page, statement(**row.inputs)).body(label, {})  # type: ignore[arg-type]
+    yield Heading("Assumptions")
+    yield Items([("", prose(sentence.replace("`", ""))) for sentence in certificate.assumptions])
+    yield Heading("How the chance of failure was spent")
+    yield Paragraph(["Of ", Math(r"\delta = " + _number(certificate.delta).latex), ":"])
+    yield Items([("", [f"{share} ", *prose(use)]) for share, use in certificate.spent])
+    if certificate.notes:
+        yield Heading("Notes")
+        yield Items([("", prose(note)) for note in certificate.notes])
+    if certificate.norms:
+        yield Heading("Norms and Lipschitz constants of the weights")
+        pairs = [[*prose(name), " = ", _number(value)] for name, value in certificate.norms.items()]
+        yield Paragraph([*enumerated(pairs), "."])
+    yield Heading("SHA-256")
+    yield Items([("", [f"{name}: ", Code(digest)]) for name, digest in certificate.hashes.items()])
+
+
+def _number(value: float | str) -> Math:
+    """Through the parser, so that nothing but a number from a file can reach mathematics mode."""
+    with precision(128):
+        return Math(numerals.directed(real(exact(value)), _DIGITS))

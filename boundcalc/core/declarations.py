@@ -37,7 +37,7 @@ class Declaration(Expr):
     def _state(
         self,
         formula: Any,
-        requires: Iterable[Condition],
+        requires: Condition | Iterable[Condition],
         assuming: Iterable[str],
         source: Source | str | None,
     ) -> None:
@@ -154,7 +154,7 @@ class Definition(Declaration, Named):
         description: str,
         latex: str | None,
         domain: Domain,
-        requires: Iterable[Condition] = (),
+        requires: Condition | Iterable[Condition] = (),
         assuming: Iterable[str] = (),
         source: Source | str | None = None,
     ) -> None:
@@ -174,7 +174,7 @@ def define(
     description: str = "",
     *,
     latex: str | None = None,
-    requires: Iterable[Condition] = (),
+    requires: Condition | Iterable[Condition] = (),
     assuming: Iterable[str] = (),
     source: Source | str | None = None,
     **limits: Unpack[Limits],
@@ -205,7 +205,7 @@ class Bound(Declaration):
         rhs: Any,
         *,
         description: str = "",
-        requires: Iterable[Condition] = (),
+        requires: Condition | Iterable[Condition] = (),
         assuming: Iterable[str] = (),
         source: Source | str | None = None,
         trivial: Any = None,

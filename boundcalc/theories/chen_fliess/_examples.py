@@ -155,9 +155,7 @@ def sigmoid_constants(activation: str) -> dict[str, bc.Expr]:
     name = str(activation).lower()
     if name in _SIGMOIDS:
         return dict(zip("ab", _SIGMOIDS[name], strict=True))
-    cause = (
-        f"{activation} {_NOT_SIGMOIDS[name]}" if name in _NOT_SIGMOIDS else f"{name[:40]!r} is not built in"
-    )
+    cause = f"{activation} {_NOT_SIGMOIDS[name]}" if name in _NOT_SIGMOIDS else f"{name!r:.40} is unknown"
     raise bc.InputError(
         "Example 3 needs |sigma^(k)| <= b a^k k! for all k >= 0, which makes sigma bounded and analytic, "
         f"and {cause}. Use 'tanh' or 'logistic', or give a and b yourself."
@@ -172,7 +170,7 @@ def _built_in(activation: str) -> tuple[bc.Bound, bc.Bound]:
     )
     derivatives = statement(
         f"chen_fliess.{activation}_derivatives",
-        r"\sup_x\lvert\sigma^{(k)}(x)\rvert",
+        r"\sup_x|\sigma^{(k)}(x)|",
         scale * rate**k * bc.factorial(k),
         description=f"Example 3's hypothesis, for {activation}",
         source=PAPER.at("constants for Example 3"),

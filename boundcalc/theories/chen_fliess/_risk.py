@@ -8,7 +8,7 @@ from boundcalc.theories.chen_fliess._examples import analytic, bilinear, hopfiel
 from boundcalc.theories.chen_fliess._series import theorem1
 from boundcalc.theories.chen_fliess._symbols import M_1, M_2, PAPER, M, N, T, delta, m, statement
 
-_EXCESS = r"L_\mu(\hat{\varphi}) - L_\mu^*(\mathcal{F})"
+_EXCESS = r"L_{\mu}(\hat{\varphi}) - L_{\mu}^*(\mathcal{F})"
 _OF_LOSS = r"\mathcal{R}_N(\ell\circ\mathcal{F})"
 _IID = "The N samples are independent and drawn from one distribution, and the class is fixed beforehand."
 _CONFIDENCE = "It holds with probability at least 1 - delta."
@@ -95,7 +95,7 @@ hopfield_risk = _for_example("hopfield", "a Hopfield net", hopfield)
 
 gap = statement(
     "chen_fliess.gap",
-    r"\sup_{\varphi}\lvert L_\mu(\varphi) - L_N(\varphi)\rvert",
+    r"\sup_{\varphi}|L_{\mu}(\varphi) - L_N(\varphi)|",
     eq9.rhs / 2,
     description="distance from the empirical to the expected risk, for every model of the class",
     assuming=[_IID, _CONFIDENCE, "The loss lies between 0 and B.", _EXPECTED],

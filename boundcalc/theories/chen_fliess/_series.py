@@ -27,7 +27,7 @@ MAX_GIVEN = 150
 
 signature = statement(
     "chen_fliess.signature",
-    r"\lvert S^w(u)\rvert",
+    r"|S^w(u)|",
     (M * T) ** k / bc.factorial(k),
     description="an iterated integral of the control",
     assuming="Each channel of the control stays within M.",
@@ -35,11 +35,11 @@ signature = statement(
     remark="The constant control u = M attains it.",
 )
 
-_psi = bc.param("psi", "largest size of the function", latex=r"\sup_{x}\lvert\psi(x)\rvert", at_least=0)
+_psi = bc.param("psi", "largest size of the function", latex=r"\sup_{x}|\psi(x)|", at_least=0)
 
 lemma2 = statement(
     "chen_fliess.lemma2",
-    r"\mathbf{E}_\epsilon\left\lvert\sum_{i=1}^N\epsilon_i\psi(X_i)\right\rvert",
+    r"\mathbf{E}_{\epsilon}\left|\sum_{i=1}^N\epsilon_i\psi(X_i)\right|",
     bc.sqrt(N) * _psi,
     description="a sum with random signs",
     source=PAPER.at("Lemma 2", equation="12"),
@@ -59,7 +59,7 @@ theorem1 = statement(
     source=PAPER.at("Theorem 1", equation="11"),
     trivial=M_2,
     follows=[signature, lemma2],
-    remark="A drift counts as one more field. The sum is finite only if Lambda_k <= Lambda C^k k! for some C.",
+    remark="A drift counts as one more field. A finite sum implies Lambda_k <= Lambda C^k k! for some C.",
     kind="theorem",
 )
 

@@ -38,7 +38,7 @@ from boundcalc.theories.chen_fliess._symbols import (
     statement,
 )
 
-_ERROR = r"\lvert y(T) - y_K(T)\rvert"
+_ERROR = r"|y(T) - y_K(T)|"
 _DIVERGES = "the series diverges otherwise"
 _CHANNELS = (
     "The fields are fixed. One control serves all samples, and channel i stays within M_i. "
@@ -80,12 +80,12 @@ wordwise_data = statement(
     description="Theorem 1 word by word, on the sample at hand",
     assuming=[_CHANNELS, _IS_FLOW],
     trivial=output_bound(Lambda_0 + _H + _tail),
-    remark="It depends on the sample, so it goes with the risk bounds whose ids end in _data, not with Eq. 9.",
+    remark="It depends on the sample. Use it in the risk bounds whose ids end in _data, not in Eq. 9.",
 )
 
 # The majorant ODE, and what it gives for Hopfield nets
 
-_Z = bc.param("Z", "|c|^T z(T) for the majorant ODE", latex=r"\lvert c\rvert^\top z(T)", at_least=0)
+_Z = bc.param("Z", "|c|^T z(T) for the majorant ODE", latex=r"|c|^\top z(T)", at_least=0)
 _Z_K = bc.param("Z_K", "Taylor polynomial of |c|^T z of degree K, at T", at_least=0)
 
 majorant = statement(
@@ -97,6 +97,24 @@ majorant = statement(
     trivial=output_bound(Lambda_0 + _Z),
     follows=[wordwise],
 )
+
+
+def _growth(name: str, description: str, scale: bc.Expr, rate: bc.Expr, source: bc.Bound) -> bc.Bound:
+    """Lambda_k in the form that Theorem 1's tail needs."""
+    Lambda = bc.define("Lambda_g", scale, "scale of the growth", latex=r"\Lambda_g", at_least=0)
+    C = bc.define("C_g", rate, "rate of the growth", at_least=0)
+    return statement(
+        f"chen_fliess.{name}_growth",
+        LAMBDA_K,
+        Lambda * C**k * bc.factorial(k),
+        description=f"constants for Theorem 1's tail, from {description}",
+        requires=NOT_EMPTY,
+        assuming=source.assuming,
+        follows=[source],
+    )
+
+
+majorant_growth = _growth("majorant", "the majorant ODE with every M_i = M", _Z, 1 / (M * T), majorant)
 
 hopfield_lambda_sharp = statement(
     "chen_fliess.hopfield_lambda_sharp",
@@ -131,17 +149,8 @@ analytic_lambda_sharp = statement(
     assuming=[given.continuation("rho"), UNIT_OUTPUT],
 )
 
-_scale = bc.define("Lambda_a", c_1 * rho / bc.exp(1), "scale of the growth", latex=r"\Lambda_a", at_least=0)
-_rate = bc.define("C_a", bc.exp(1) * a_field / rho, "rate of the growth", at_least=0)
-
-analytic_growth = statement(
-    "chen_fliess.analytic_growth",
-    LAMBDA_K,
-    _scale * _rate**k * bc.factorial(k),
-    description="the same in the form that Theorem 1's tail needs",
-    requires=NOT_EMPTY,
-    assuming=analytic_lambda_sharp.assuming,
-    follows=[analytic_lambda_sharp],
+analytic_growth = _growth(
+    "analytic", "polydiscs", c_1 * rho / bc.exp(1), bc.exp(1) * a_field / rho, analytic_lambda_sharp
 )
 
 _z_disc = bc.define("z", m * M * T * a_field / rho, "largest move of the state, over rho", at_least=0)
@@ -179,7 +188,7 @@ log_norm = statement(
 
 signature_level = statement(
     "chen_fliess.signature_level",
-    r"\sum_{\lvert w\rvert = k}\lvert S^w(u)\rvert",
+    r"\sum_{|w| = k}|S^w(u)|",
     ell**k / bc.factorial(k),
     description="all iterated integrals of one length",
     remark="Every control whose channels keep their signs attains it.",
@@ -260,17 +269,21 @@ remainder = statement(
     _ERROR,
     ell ** (K + 1) / bc.factorial(K + 1) * _reached,
     description="error of the series cut at depth K, whether or not it converges",
-    assuming="The fields have K continuous derivatives, and the solution lasts until T.",
+    assuming="The fields have K continuous derivatives, and every solution lasts until T.",
     follows=[signature_level],
+)
+
+_E = bc.param(
+    "E", "sum of M^w T^k sup|L_w h| / k! at k = K + 1, with suprema on the reachable set", at_least=0
 )
 
 smooth_flow = statement(
     "chen_fliess.smooth_flow",
     COMPLEXITY,
-    (Lambda_0 + _H) / bc.sqrt(N) + remainder,
+    (Lambda_0 + _H) / bc.sqrt(N) + _E,
     description="Rademacher complexity of the flows, whether or not the series converges",
-    assuming=_CHANNELS,
-    trivial=output_bound(Lambda_0 + _H + remainder),
-    follows=[wordwise],
+    assuming=[_CHANNELS, *remainder.assuming],
+    trivial=output_bound(Lambda_0 + _H + _E),
+    follows=[wordwise, remainder],
     remark="The remainder does not fall with N.",
 )

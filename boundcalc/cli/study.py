@@ -15,7 +15,7 @@ app = typer.Typer()
 @app.command()
 def study(
     names: Annotated[
-        list[str], typer.Argument(metavar="NAME ...", help="case1, case2, or your own grid in a .toml file.")
+        list[str], typer.Argument(metavar="NAME", help="case1, case2, or your own grid in a .toml file.")
     ],
     out: Annotated[
         Path, typer.Option(metavar="FOLDER", help="Keeps the results, and resumes from them.")

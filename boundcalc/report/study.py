@@ -176,9 +176,11 @@ def _bounds(results: Results) -> list[str]:
         for series in series_along(results, "N")
         for k, one in enumerate(bounds_along(series))
     ]
+    if not rows:
+        return []
     header = ["", "N", "seed", "held out", "measured", *LABELS]
     note = MEANING.format(scale=results.grid.runs[0].scale, delta=DELTA)
-    return ["### Bounds", _paragraph(note), _table(header, rows)] if rows else []
+    return ["### Bounds", _paragraph(note), _table(header, rows)]
 
 
 def _table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:

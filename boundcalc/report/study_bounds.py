@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, NamedTuple
 
+import numpy as np
 from flint import arb
 
+from boundcalc.certify._betting import in_order
 from boundcalc.core.numbers import Real, exact, precision
 from boundcalc.study._results import Series
 from boundcalc.study._run import Run
@@ -14,18 +16,18 @@ from boundcalc.theories import learning, oscillator, sharp
 DELTA = 0.05
 MEANING = (
     "A sample's loss is min(1, its mean squared error / {scale:g}), and `measured` is its mean on the test "
-    "samples. Each certificate bounds the expected loss of one model with probability 1 - {delta:g}, from "
-    "held-out samples that training never saw. The last two columns are the training loss plus "
-    "`sharp.net_heun` and plus `oscillator.theorem1_estimation`, over {scale:g} T. They are illustrative and "
-    "guarantee nothing: their class and their bounds on the signals are read off the trained model and its "
-    "training samples, and Gaussian ground motion has no bound."
+    "samples. Each certificate, taken alone, bounds the expected loss of one model with probability "
+    "1 - {delta:g}, from held-out samples that training never saw. The last two columns are the training "
+    "loss plus `sharp.net_heun` and plus `oscillator.theorem1_estimation`, over {scale:g} T. They are "
+    "illustrative and guarantee nothing: their class and their bounds on the signals are read off the "
+    "trained model and its training samples, and Gaussian ground motion has no bound."
 )
 
 _CHAINS = {
     "sharp chain, illustrative": sharp.net_heun,
     "Theorem 1, illustrative": oscillator.theorem1_estimation,
 }
-LABELS = ("certificate: inverse KL", "certificate: Hoeffding", *_CHAINS)
+LABELS = ("certificate: betting", "certificate: inverse KL", *_CHAINS)
 
 
 class Value(NamedTuple):
@@ -54,8 +56,9 @@ def bounds_along(series: Series) -> list[ModelBounds]:
 
 def _bounds(run: Run, record: dict[str, Any]) -> dict[str, Value]:
     losses = record["holdout_losses"]
-    sample = {"N": len(losses), "empirical": sum(map(Fraction, losses)) / len(losses), "delta": DELTA}
-    values = [learning.kl(**sample).enclosure, learning.hoeffding(**sample).enclosure]
+    kl = learning.kl(N=len(losses), empirical=sum(map(Fraction, losses)) / len(losses), delta=DELTA)
+    # The losses stand in the order in which they were drawn, so the betting bound needs no shuffle.
+    values = [in_order(np.array(losses), exact(DELTA)), kl.enclosure]
     at = record["observed"] | {"N": run.N, "T": run.T, "dt": run.dt, "delta": DELTA}
     for gap in [chain(**at).enclosure for chain in _CHAINS.values()]:
         # The paper's loss integrates over time, so that it is at least T scale times the capped one.

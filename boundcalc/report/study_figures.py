@@ -90,7 +90,7 @@ def _slope(axes: Axes, law: _paper.PowerLaw, near: _paper.Published, axis: str) 
     """A guide for the eye, a little above the authors' points."""
     sizes = np.array(law.sizes, float)
     heights = sizes**law.exponent
-    heights *= 1.6 * max(e / x**law.exponent for x, e in near.errors.items() if sizes[0] <= x <= sizes[1])
+    heights *= 2.2 * max(e / x**law.exponent for x, e in near.errors.items() if sizes[0] <= x <= sizes[1])
     axes.plot(sizes, heights, color="black", linewidth=0.7)
     middle = (np.sqrt(sizes.prod()), np.sqrt(heights.prod()))
     side = "left" if law.exponent < 0 else "right"

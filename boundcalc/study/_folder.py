@@ -10,7 +10,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from boundcalc.core.errors import InputError
-from boundcalc.core.files import atomic_path, csv_text, read_document, read_text, write_document, write_text
+from boundcalc.core.files import (
+    atomic_path,
+    csv_text,
+    read_document,
+    read_text,
+    write_document,
+    write_text,
+)
 from boundcalc.study._grid import Grid
 from boundcalc.study._run import Run, cell
 from boundcalc.study._work import Failed, Outcome
@@ -153,5 +160,6 @@ class Folder:
 
         with FileLock(self._checkpoints / "tables.lock"):
             table.write(table.read() | {self.key(run): values})
-            if table is self.finished and (failures := self.failed.read()).pop(self.key(run), None):
+            if table is self.finished and self.key(run) in (failures := self.failed.read()):
+                del failures[self.key(run)]
                 self.failed.write(failures)

@@ -21,6 +21,7 @@ QUICK_STEPS, QUICK_TEST_SAMPLES = 400, 2000
 _CHOICES = {"recipe": ("default", "paper"), "target": ("response", "extreme"), "case": (1, 2)}
 _WHOLE = {"N": (2, 10**6), "seed": (0, 10**9), "steps": (1, 10**9), "test_samples": (2, 10**7)}
 _SHARED = ("target", "case", "horizon", "dt", "test_samples", "scale")
+_OF_A_BLOCK = (*AXES, "steps")
 _DEFAULTS = {"recipe": "default", "seed": 0, "lambda_L": 0, "T": 10}  # in the order of nesting, with N last
 _MODEL = ("r", "w_Gamma", "w_Pi", "h_Pi", "activation")
 
@@ -91,6 +92,8 @@ def _read(path: Path) -> Grid:
 
 
 def _runs(description: Mapping[str, Any]) -> tuple[Run, ...]:
+    if misplaced := [name for name in _OF_A_BLOCK if name in description]:
+        raise InputError(f"{misplaced[0]} belongs under a line [[runs]].")
     _check_names("the top of the file", description, (*_SHARED, "model", "frame", "runs"))
     shared = {name: _checked(name, description[name]) for name in _SHARED if name in description}
     shared |= {"model": _model(description.get("model", {})), "frame": _frame(description.get("frame", {}))}
@@ -99,7 +102,9 @@ def _runs(description: Mapping[str, Any]) -> tuple[Run, ...]:
         raise InputError("it has no runs. Add a line [[runs]], and under it one like N = [100, 200].")
     runs: dict[str, Run] = {}
     for block in blocks:
-        _check_names("[[runs]]", block, (*AXES, "steps"))
+        if misplaced := [name for name in _SHARED if isinstance(block, Mapping) and name in block]:
+            raise InputError(f"{misplaced[0]} is shared by all runs, and belongs at the top of the file.")
+        _check_names("[[runs]]", block, _OF_A_BLOCK)
         if "N" not in block:
             raise InputError("each [[runs]] needs a number of training samples, like N = [100, 200].")
         axes = {axis: _listed((_DEFAULTS | block)[axis]) for axis in (*_DEFAULTS, "N")}

@@ -24,7 +24,7 @@ class Run:
     test_samples: int = 50_000
     scale: float | None = None  # a sample's capped loss is min(1, its mean squared error / scale)
     model: dict[str, Any] = field(default_factory=dict, hash=False)
-    frame: dict[str, float] = field(default_factory=dict, hash=False)
+    frame: dict[str, Any] = field(default_factory=dict, hash=False)
 
     @property
     def name(self) -> str:

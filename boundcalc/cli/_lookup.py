@@ -1,5 +1,6 @@
 """From words on the command line to statements and values. Users' code is loaded here and nowhere else."""
 
+import contextlib
 import functools
 import importlib.util
 import sys
@@ -49,7 +50,8 @@ def _execute(path: Path, modified: int) -> ModuleType:
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
     sys.path.insert(0, str(path.parent))  # as Python does for a script
     try:
-        exec(compile(path.read_bytes(), str(path), "exec"), vars(module))
+        with contextlib.redirect_stdout(sys.stderr):  # stdout is for results
+            exec(compile(path.read_bytes(), str(path), "exec"), vars(module))
     except Exception as error:
         lines = [
             frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)

@@ -108,7 +108,9 @@ def _diagnosis(program: Program, found: Sequence[Any]) -> str | None:
         entries = value.entries() if node.shape else [arb(value)]
         arguments = [found[program.slots[arg]] for arg in node.args if arg in program.slots and not arg.shape]
         finite = all(entry.is_finite() for entry in entries)
-        if _is_exponential(node, arguments) and not (finite and (node.shape or is_accurate(value, 8))):
+        # An exponential that turns accurate arguments into no digits at all has outgrown the precision.
+        blurs = not node.shape and not is_accurate(value, 8) and all(is_accurate(x, 32) for x in arguments)
+        if _is_exponential(node, arguments) and (blurs or not finite):
             return (
                 f"{formula_text(node)} is past the limit on size at these values. "
                 "Use smaller values, or declare its logarithm."

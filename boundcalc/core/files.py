@@ -28,6 +28,15 @@ def check_writable(path: PathLike) -> Path:
     return target
 
 
+def make_folder(path: PathLike) -> Path:
+    """Create a folder for output, with its parents, unless it is there."""
+    try:
+        Path(path).mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot create the folder {path}: {error.strerror}. Choose another.") from error
+    return Path(path)
+
+
 @contextmanager
 def atomic_path(path: PathLike) -> Iterator[Path]:
     """Yield a scratch path with the same suffix, which replaces `path` only if the block succeeds."""

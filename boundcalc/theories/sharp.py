@@ -209,14 +209,20 @@ _confidence = bc.ln(1 / s.delta) + s.union_cost
 _TRAINING = [(s.train_loss <= _M).because("no loss is larger")]
 
 
+def _radius(entropy: bc.Expr) -> bc.Expr:
+    return bc.sqrt(P / bc.max(4 * P, 32 * N * entropy))
+
+
 def _gap_bounds(scheme: _Scheme, output_change: bc.Bound) -> tuple[bc.Bound, bc.Bound, bc.Bound, bc.Bound]:
     K = _lipschitz(scheme)
     S = bc.define(
         "S", bc.ln(1 + 4 * _c_0 * bc.max(s.B_max, prelu) * K / B_loss), "entropy of one parameter", at_least=0
     )
+    # The best radius solves gamma = radius(S - ln(2 gamma)). Two rounds of that come close enough.
+    first_guess = bc.define("gamma_0", _radius(S), "first guess at the radius", latex=r"\gamma_0", above=0)
     gamma = bc.define(
         "gamma",
-        bc.sqrt(P / bc.max(4 * P, 32 * N * S)),
+        _radius(S - bc.ln(2 * first_guess)),
         "radius of the net, near the best for Hoeffding's bound",
         latex=r"\gamma",
         above=0,

@@ -1,5 +1,6 @@
 """Strategies for numbers that range over many orders of magnitude."""
 
+import functools
 import math
 from collections.abc import Mapping
 from typing import Any
@@ -13,6 +14,7 @@ _SMALLEST, _LARGEST = 1e-6, 1e6
 _STEPS_A_DECADE = 40
 
 
+@functools.lru_cache(256)  # Hypothesis validates each new strategy, which is slow
 def magnitudes(low: float, high: float) -> st.SearchStrategy[float]:
     """Numbers of three digits from `low` to `high`, evenly spread in the logarithm. They shrink towards 1."""
     if not 0 < low <= high < math.inf:
@@ -23,6 +25,7 @@ def magnitudes(low: float, high: float) -> st.SearchStrategy[float]:
     )
 
 
+@functools.lru_cache(256)
 def widths(low: int = 1, high: int = 2**16) -> st.SearchStrategy[int]:
     """Whole numbers from `low` to `high`, evenly spread in the logarithm."""
     return magnitudes(low, high).map(round)

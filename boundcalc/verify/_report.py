@@ -103,7 +103,7 @@ class Report:
 
 
 def ratio_text(log10_ratio: float) -> str:
-    """Four digits, rounded down so that a bound that holds never shows a ratio of 1."""
+    """Four digits, rounded down, so that a near miss does not show as 1."""
     if not math.isfinite(log10_ratio):
         return "0" if log10_ratio < 0 else "inf"
     if abs(log10_ratio) > 300:

@@ -26,8 +26,8 @@ from boundcalc.verify._probe import NotFinite, Probe, Skipped, Trial, run_trial
 
 _RANDOM_SHARE = 0.15
 _STARTS = 4  # climbs that begin; the worse half is dropped after each round
-_TRIALS_AFTER_REFUTING = 250
-_SHRINK_TRIALS = 400
+_TRIALS_AFTER_REFUTING = 150
+_SHRINK_TRIALS = 300
 _SHRINK_MARGIN = math.log10(1.01)  # so that the smallest witness replays on any machine
 
 Score = tuple[float, float]

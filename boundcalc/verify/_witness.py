@@ -9,13 +9,12 @@ from typing import Any
 
 import mpmath
 
-from boundcalc.core.decimals import exact_text, input_text, readable, rounded
+from boundcalc.core.decimals import exact_text, readable, rounded
 from boundcalc.core.declarations import Bound
 from boundcalc.core.errors import InputError
 from boundcalc.core.files import PathLike, read_document, write_document
-from boundcalc.core.numbers import Exact, exact, point_to_mpf
+from boundcalc.core.numbers import Exact, exact, point_to_mpf, precision, real
 from boundcalc.core.parameters import param
-from boundcalc.core.program import program_for
 from boundcalc.core.text import lhs_text
 from boundcalc.verify import _case_codec
 from boundcalc.verify._probe import NotFinite, Probe, Skipped, Trial, run_trial
@@ -93,15 +92,20 @@ class Witness:
         write_document(path, "witness", VERSION, self.to_json())
 
     def __repr__(self) -> str:
-        statement = self.statement
-        used = program_for(statement, self.at).inputs if isinstance(statement.lhs, str) else self.at
-        values = [f"{name}={input_text(exact(value))}" for name, value in self.at.items() if name in used]
+        with precision(64):
+            values = [f"{name}={_short(exact(value))}" for name, value in self.at.items()]
+        left = lhs_text(self.statement)
         scaled = "" if self._scale == 1 else f", times {exact_text(self._scale)},"
         return (
-            f"{lhs_text(statement):.80} >= {readable(self._trial.least, 6, 'down')}, "
+            f"{left if len(left) < 60 else 'the left side'} >= {readable(self._trial.least, 6, 'down')}, "
             f"{'but' if self.refutes else 'and'} the bound{scaled} is at most {readable(self._trial.most)}"
             + (f" at {', '.join(values)}" if values else "")
         )
+
+
+def _short(number: Exact) -> str:
+    text = exact_text(number)
+    return text if len(text) < 12 else f"~{readable(real(number))}"
 
 
 def replay(path: PathLike, probes: Probe | Iterable[Probe] | None = None) -> Witness:

@@ -27,7 +27,8 @@ _entry_bounds = magnitudes(1e-6, 100)
 _distances = magnitudes(1e-10, 200)
 _widths = widths()
 _fractions = st.integers(0, 20).map(lambda k: k / 20)
-_layer_styles = {layers: st.tuples(*[_styles] * (3 * layers)) for layers in range(1, MAX_DEPTH + 1)}
+_depths = st.integers(2, MAX_DEPTH)
+_flags = st.booleans()
 
 
 def _groups(width: int) -> list[int]:
@@ -43,14 +44,24 @@ def _pattern(style: int, shape: tuple[int, ...], *seed: int) -> Array:
     return np.sign(entries) if style == _SATURATED else entries.round(2)
 
 
-def _network(counts: list[list[int]], styles: Sequence[int], bounds: Sequence[float], *seed: int) -> Network:
-    """`bounds` are those of the weights, the biases and the slopes; `styles` has three for each layer."""
-    weights, biases, slopes = [], [], []
-    for j, (before, after) in enumerate(pairwise(counts)):
-        weights.append(bounds[0] * _pattern(styles[3 * j], (len(after), len(before)), *seed, j, 0))
-        biases.append(bounds[1] * _pattern(styles[3 * j + 1], (len(after),), *seed, j, 1))
-        slopes.append(bounds[2] and bounds[2] * float(_pattern(styles[3 * j + 2], (), *seed, j, 2)))
-    return Network(counts, weights, biases, slopes[:-1])
+def _draw_network(
+    draw: st.DrawFn, counts: list[list[int]], roles: int, bounds: Sequence[float], *seed: int
+) -> Network:
+    """`bounds` are those of the weights, the biases and the slopes.
+
+    Styles are drawn for the first layer, the last and, with three `roles`, all between. A change of
+    depth therefore leaves the other choices in place.
+    """
+    styles = [(draw(_styles), draw(_styles)) for _ in range(roles)]
+    first, *middle, last = styles
+    weights, biases = [], []
+    layers = zip(pairwise(counts), [first, *middle * (len(counts) - 3), last], strict=True)
+    for j, ((before, after), (weight_style, bias_style)) in enumerate(layers):
+        weights.append(bounds[0] * _pattern(weight_style, (len(after), len(before)), *seed, j, 0))
+        biases.append(bounds[1] * _pattern(bias_style, (len(after),), *seed, j, 1))
+    slope_style = draw(_styles)
+    slopes = _pattern(slope_style if bounds[2] else _ZERO, (len(counts) - 2,), *seed)
+    return Network(counts, weights, biases, slopes.tolist())
 
 
 def _moved(network: Network, direction: Network, distance: float, bounds: Sequence[float]) -> Network:
@@ -68,21 +79,21 @@ def _moved(network: Network, direction: Network, distance: float, bounds: Sequen
 
 
 def _pair(
-    draw: st.DrawFn, counts: list[list[int]], most_layers: int, bounds: Sequence[float], distance: float
+    draw: st.DrawFn, counts: list[list[int]], roles: int, bounds: Sequence[float], distance: float
 ) -> list[Network]:
-    # Styles are drawn for unused layers too, so that a change of depth leaves the other choices in place.
-    styles, moves, seed = draw(_layer_styles[most_layers]), draw(_layer_styles[most_layers]), draw(_seeds)
-    first = _network(counts, styles, bounds, seed, 0)
-    return [first, _moved(first, _network(counts, moves, (1, 1, bounds[2]), seed, 1), distance, bounds)]
+    seed = draw(_seeds)
+    first = _draw_network(draw, counts, roles, bounds, seed, 0)
+    direction = _draw_network(draw, counts, roles, (1, 1, bounds[2]), seed, 1)
+    return [first, _moved(first, direction, distance, bounds)]
 
 
 @st.composite
 def network_pairs(draw: st.DrawFn, *, varsigma: float | None = None, prelu: bool = False) -> list[Network]:
     """Two networks of one shape whose entries differ by at most `varsigma`, which is drawn if not given."""
-    sizes, depth = [draw(_widths) for _ in range(MAX_DEPTH + 1)], draw(st.integers(2, MAX_DEPTH))
+    sizes, depth = [draw(_widths) for _ in range(MAX_DEPTH + 1)], draw(_depths)
     bounds = (draw(_entry_bounds), draw(_entry_bounds), float(prelu))
     distance = draw(_distances) if varsigma is None else varsigma
-    return _pair(draw, [_groups(size) for size in sizes[: depth + 1]], MAX_DEPTH, bounds, distance)
+    return _pair(draw, [_groups(size) for size in sizes[: depth + 1]], 3, bounds, distance)
 
 
 def networks(*, prelu: bool = False) -> st.SearchStrategy[Network]:
@@ -90,16 +101,18 @@ def networks(*, prelu: bool = False) -> st.SearchStrategy[Network]:
     return network_pairs(varsigma=0, prelu=prelu).map(lambda pair: pair[0])
 
 
+def _draw_input(draw: st.DrawFn, channels: int, T: float, bounds: st.SearchStrategy[float]) -> Input:
+    bound, swing, cycles, seed = draw(bounds), draw(_fractions), 3 * draw(_fractions), draw(_seeds)
+    levels, phases = _pattern(draw(_styles), (channels,), seed), _pattern(_UNIFORM, (channels,), seed, 1)
+    return Input(bound, swing, 2 * math.pi * cycles / T, levels, math.pi * phases)
+
+
 @st.composite
 def bounded_inputs(
     draw: st.DrawFn, *, channels: int = 1, T: float = 1, low: float = 1, high: float = 100
 ) -> Input:
-    """A smooth function of an array of times, from constant to swinging, within a bound drawn from a range."""
-    bound, swing, cycles = draw(magnitudes(low, high)), draw(_fractions), 3 * draw(_fractions)
-    levels = _pattern(draw(_styles), (channels,), seed := draw(_seeds))
-    return Input(
-        bound, swing, 2 * math.pi * cycles / T, levels, math.pi * _pattern(_UNIFORM, (channels,), seed, 1)
-    )
+    """A smooth function of an array of times, from constant to swinging, whose `bound` is drawn too."""
+    return _draw_input(draw, channels, T, magnitudes(low, high))
 
 
 @st.composite
@@ -110,11 +123,10 @@ def oscillator_pairs(
 
     least: the smallest horizon and input bound. prelu: draw learned slopes in some cases.
     """
-    any_width = widths(1, widest)
-    p, q, r, w_Gamma, w_Pi = (draw(any_width) for _ in range(5))
-    depth, narrowing = draw(st.integers(2, MAX_DEPTH)), draw(_fractions)
+    p, q, r, w_Gamma, w_Pi = (draw(widths(1, widest)) for _ in range(5))
+    depth, narrowing = draw(_depths), draw(_fractions)
     hidden = [w_Pi] + [max(1, round(w_Pi ** (1 - narrowing)))] * (depth - 2)
-    T, slopes = draw(magnitudes(least, 30)), float(prelu and draw(st.booleans()))
+    T, slopes = draw(magnitudes(least, 30)), float(prelu and draw(_flags))
     B_W, B_b, B_Wt, B_bt = (draw(_entry_bounds) for _ in range(4))
     # The field's growth rate is at most L + sqrt(L), where L = r w_Gamma B_W^2.
     fastest = (math.sqrt(1 + 4 * MAX_GROWTH / T) - 1) / 2
@@ -123,13 +135,14 @@ def oscillator_pairs(
     state, inputs, distance = _groups(r), _groups(p), draw(_distances)
     field = [[*state, *state, *inputs], _groups(w_Gamma), state]
     readout = [[*state, *inputs, 1], *map(_groups, hidden), _groups(q)]
-    points = [draw(_entry_bounds) * _pattern(draw(_styles), (3 * GROUPS,), draw(_seeds)) for _ in range(2)]
+    seed = draw(_seeds)
+    points = [draw(_entry_bounds) * _pattern(draw(_styles), (3 * GROUPS,), seed, k) for k in range(2)]
     return OscillatorPair(
         fields=_pair(draw, field, 2, (B_W, B_b, slopes), distance),
-        readouts=_pair(draw, readout, MAX_DEPTH, (B_Wt, B_bt, slopes), distance),
-        input=draw(bounded_inputs(channels=len(inputs), T=T, low=least)),
+        readouts=_pair(draw, readout, 3, (B_Wt, B_bt, slopes), distance),
+        input=_draw_input(draw, len(inputs), T, magnitudes(least, 100)),
         T=T,
         steps=draw(widths(1, 40)),
         points=np.array(points),
-        narrowed=draw(st.booleans()),
+        narrowed=draw(_flags),
     )

@@ -21,8 +21,10 @@ def stability_bound(functions: Iterable[Any], *, h: Any, t: Any) -> bc.Bound:
     import sympy
 
     distance, time = sympy.Dummy("h", positive=True), sympy.Dummy("t", positive=True)
-    variables = {bc.formula(h).expr: distance, bc.formula(t).expr: time}
-    total = sympy.Add(*(bc.formula(function).expr.subs(variables) for function in functions))
+    h, t, *betas = (item.expr if isinstance(item, bc.Expr) else item for item in (h, t, *functions))
+    if not all(isinstance(item, sympy.Expr) for item in (h, t, *betas)):
+        raise bc.InputError("give h, t and the stability functions as formulas or as SymPy expressions.")
+    total = sympy.Add(*betas).subs({h: distance, t: time})
     if not total.has(distance) or sympy.limit(total, distance, 0, "+") != 0:
         raise bc.InputError("stability functions must grow with h and vanish at h = 0 (Definition 1).")
     slope = sympy.limit(total / distance, distance, 0, "+")

@@ -1,15 +1,25 @@
 """The probes of the built-in theories, one module each."""
 
 import importlib
+from types import ModuleType
 
 from boundcalc import catalogue
+from boundcalc.core.declarations import Bound
 from boundcalc.verify._probe import Probe, probes_in
 
 
-def probes_of_theory(theory: str) -> list[Probe]:
-    if theory not in catalogue.THEORIES:
-        return []
+def _module(theory: str) -> ModuleType | None:
     try:
-        return probes_in(importlib.import_module(f"{__name__}.{theory}"))
-    except ModuleNotFoundError:
-        return []
+        return importlib.import_module(f"{__name__}.{theory}") if theory in catalogue.THEORIES else None
+    except ModuleNotFoundError:  # TEMP
+        return None
+
+
+def probes_of_theory(theory: str) -> list[Probe]:
+    module = _module(theory)
+    return probes_in(module) if module else []
+
+
+def checked_through(statement: Bound) -> list[Bound]:
+    """For a built-in statement that no probe can measure, the steps of its proof that probes can."""
+    return list(getattr(_module(statement.id.partition(".")[0]), "THROUGH", {}).get(statement, ()))

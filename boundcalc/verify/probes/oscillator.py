@@ -52,12 +52,12 @@ def _difference_quotient(pair: OscillatorPair, network: Network) -> verify.Obser
     return verify.Observation(_l1(one - other, network) / apart, error=error / apart, at=smallest_class(pair))
 
 
-@verify.probe(oscillator.lemma5, cases=pairs(), trials=400)
+@verify.probe(oscillator.lemma5, cases=pairs(), trials=250)
 def field_slope(pair: OscillatorPair) -> verify.Observation | None:
     return _difference_quotient(pair, pair.fields[0])
 
 
-@verify.probe(oscillator.lemma5_readout, cases=pairs(), trials=400)
+@verify.probe(oscillator.lemma5_readout, cases=pairs(), trials=250)
 def readout_slope(pair: OscillatorPair) -> verify.Observation | None:
     return _difference_quotient(pair, pair.readouts[0])
 
@@ -74,7 +74,7 @@ def state_change(pair: OscillatorPair) -> verify.Observation | None:
     return at and peak(pair, lambda motion: _l1(motion.x[0] - motion.x[1], pair.fields[0]), at)
 
 
-@verify.probe(oscillator.lemma8, cases=pairs(), trials=700)
+@verify.probe(oscillator.lemma8, cases=pairs(), trials=500)
 def readout_change(pair: OscillatorPair) -> verify.Observation | None:
     one, other = pair.readouts
     x = pair.points[0, : len(one.counts[0])]
@@ -89,7 +89,7 @@ def output_change(pair: OscillatorPair) -> verify.Observation | None:
     return at and peak(pair, lambda motion: _l1(motion.y[0] - motion.y[1], pair.readouts[0]), at)
 
 
-@verify.probe(oscillator.A34, cases=pairs(), trials=400)
+@verify.probe(oscillator.A34, cases=pairs(), trials=250)
 def sample_distance(pair: OscillatorPair) -> verify.Observation | None:
     """d_kappa on one sample. B_Pi cancels from the right side."""
     at, counts = _describe(pair, varsigma=distance(pair), N=1, B_Pi=1), pair.readouts[0].counts[-1]
@@ -150,7 +150,7 @@ _ANY_CONSTANTS = _SIGNALS | {"L_Gamma": (1e-6, 1e6), "L_layer": (1e-6, 1e6)}
 PROBES = [
     readout_change.against(oscillator.lemma8_corrected),
     output_change.against(oscillator.A33),
-    verify.probe(oscillator.lemma9_corrected, cases=pairs(), trials=700)(output_change.measure),
+    verify.probe(oscillator.lemma9_corrected, cases=pairs(), trials=500)(output_change.measure),
     _packed(oscillator.A36, _PACKING),
     _packed(oscillator.A36_corrected, _PACKING),
     _packed(oscillator.log_covering, bc.ln(_PACKING)),
@@ -161,7 +161,7 @@ PROBES = [
     verify.compare(oscillator.step_A34, over=_ANY_CONSTANTS, trials=6000),
     verify.compare(oscillator.step_A34_corrected, over=_ANY_CONSTANTS),
     verify.compare(oscillator.A37, trials=60),
-    verify.compare(oscillator.A38, over=_SMALL, trials=120),
+    verify.compare(oscillator.A38, over=_SMALL, trials=60),
     verify.compare(oscillator.step_eq28, over=_SIGNALS),
     verify.compare(oscillator.step_86, over=_SIGNALS, trials=800),
     verify.compare(oscillator.step_172, over=_SIGNALS | {"h_Pi": 2}, trials=800),

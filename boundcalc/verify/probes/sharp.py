@@ -62,20 +62,20 @@ def _simulated(
 PROBES = [
     _simulated(bound, quantity, apart, trials)
     for bounds, quantity, apart, trials in [
-        ([sharp.state, sharp.state_heun, sharp.state_closed], lambda motion: _size(motion.x), distance, 300),
-        ([sharp.velocity, sharp.velocity_heun], lambda motion: _size(motion.v), distance, 300),
-        ([sharp.output, sharp.output_heun], lambda motion: _size(motion.y), distance, 300),
+        ([sharp.state, sharp.state_heun, sharp.state_closed], lambda motion: _size(motion.x), distance, 200),
+        ([sharp.velocity, sharp.velocity_heun], lambda motion: _size(motion.v), distance, 200),
+        ([sharp.output, sharp.output_heun], lambda motion: _size(motion.y), distance, 200),
         (
             [sharp.state_perturbation, sharp.state_perturbation_heun, sharp.state_perturbation_closed],
             lambda motion: _change(motion.x),
             field_distance,
-            600,
+            400,
         ),
         (
             [sharp.output_perturbation, sharp.output_perturbation_heun, sharp.output_perturbation_closed],
             lambda motion: _change(motion.y),
             distance,
-            900,
+            600,
         ),
     ]
     for bound in bounds

@@ -1,0 +1,55 @@
+"""Every built-in probe, as a property test: the search must end as the statement's standing says."""
+
+import pytest
+
+from boundcalc import catalogue, verify
+from boundcalc.verify.probes import checked_through, probes_of_theory
+
+PROBES = {probe.bound.id: probe for theory in ("oscillator", "sharp") for probe in probes_of_theory(theory)}
+ATTAINED = [
+    f"sharp.{name}{suffix}"
+    for name in ("state", "state_perturbation", "output_perturbation")
+    for suffix in ("", "_heun")
+]
+# How near the search must come. The printed lemmas are loose, so for them it is less.
+REACHES = dict.fromkeys(
+    [*ATTAINED, "oscillator.lemma5", "oscillator.lemma5_readout", "oscillator.lemma4"], 0.99
+) | {
+    "oscillator.lemma3": 0.5,
+    "oscillator.lemma6": 0.4,
+    "oscillator.lemma7": 0.02,
+    "oscillator.lemma8_corrected": 0.4,
+    "oscillator.eq22": 0.1,
+    "oscillator.step_eq26_corrected": 0.16,
+    "oscillator.step_eq28": 0.23,
+    "oscillator.step_86": 0.99,
+    "oscillator.step_172": 0.99,
+}
+
+
+@pytest.mark.parametrize("id", PROBES)
+def test_verdict_agrees_with_standing(id):
+    verify.check(PROBES[id], reaches=REACHES.get(id)).require()
+
+
+@pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.parametrize("id", ["oscillator.lemma8", "oscillator.lemma9"])
+def test_other_seeds_refute_too(id, seed):
+    assert verify.check(PROBES[id], seed=seed).verdict == "refuted"
+
+
+def test_a_sharp_bound_cannot_lose_three_percent(cli):
+    run = cli("check", "sharp.state_heun", "--scale", 0.97, "--json")
+    assert (run.status, run.json["checks"][0]["verdict"]) == (1, "refuted")
+
+
+def test_nothing_in_the_printed_theory_is_left_out():
+    for statement in catalogue.statements("oscillator"):
+        steps = checked_through(statement)
+        assert all(step.id in PROBES for step in steps)
+        assert (
+            statement.id in PROBES
+            or steps
+            or statement.standing == "cited only"
+            or statement.kind == "definition"
+        )

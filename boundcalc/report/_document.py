@@ -109,7 +109,7 @@ def _embedded(thing: Any) -> str:
 
 def _summary(chain: Sequence[Bound], outcomes: Outcomes) -> list[Block]:
     rows: list[list[Spans]] = []
-    for statement in chain:
+    for statement in sorted(chain, key=lambda item: isinstance(outcomes[item.id], str)):
         outcome, standing = outcomes[statement.id], statement.standing
         value: Spans = ["not evaluated"]
         verdict = ""

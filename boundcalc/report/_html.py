@@ -52,6 +52,8 @@ _SIZED = {
     r"\lfloor": "⌊",
     r"\rfloor": "⌋",
     r"\|": "‖",
+    r"\lvert": "|",
+    r"\rvert": "|",
 }
 
 
@@ -65,10 +67,14 @@ def _serialised(element: Element) -> str:
         kept["mathvariant"] = "normal"  # as in TeX
     if tag == "mo" and (text in ("|", "‖", "/") or "minsize" in kept):
         kept = {"lspace": "0", "rspace": "0", "stretchy": "false", "symmetric": "true"} | kept
-    if tag == "mo" and text.isalpha():
-        kept |= {"lspace": "0", "rspace": "0.1em"}
+    if (tag == "mo" and text.isalpha()) or (tag == "mi" and text in ("ln", "log", "exp")):
+        tag, kept = "mo", kept | {"lspace": "0.15em", "rspace": "0.05em"}
+    if tag == "mo" and text == ".":
+        kept |= {"lspace": "0"}
     attributes = "".join(f' {name}="{escape(value)}"' for name, value in kept.items())
-    return f"<{tag}{attributes}>{escape(text)}{''.join(map(_serialised, element))}</{tag}>"
+    markup = f"<{tag}{attributes}>{escape(text)}{''.join(map(_serialised, element))}</{tag}>"
+    # Browsers do not stretch a bracket that carries an exponent unless it has a row around it.
+    return f"<mrow>{markup}<mi></mi></mrow>" if "minsize" in kept else markup
 
 
 def mathml(latex: str, *, display: bool = False) -> str:

@@ -6,6 +6,7 @@ import numpy as np
 from flint import arb, fmpq
 from matplotlib.figure import Figure
 
+from boundcalc.core.decimals import exact_text
 from boundcalc.core.errors import InputError
 from boundcalc.core.numbers import Real, exact, precision, real
 from boundcalc.report import _labels
@@ -19,9 +20,13 @@ _MOST_POINTS = 5000
 _COLOURS = {"refuted": RED, "not_refuted": BLUE, "inconclusive": GREY}
 
 
+def _claim(scale: str, subject: str = "the bound") -> str:
+    return subject if scale == "1" else f"{scale} times {subject}"
+
+
 def _outcome(report: Report) -> str:
-    scaled = f"{report.scale} times the bound is " * (report.scale != "1")
-    reached = f"; observed/bound reached {ratio_text(report.log10_ratio)}" * bool(report.log10_ratios)
+    scaled = f"{_claim(report.scale)} is " * (report.scale != "1")
+    reached = f"; largest ratio {ratio_text(report.log10_ratio)}" * bool(report.log10_ratios)
     return scaled + report.verdict.replace("_", " ") + reached
 
 
@@ -62,7 +67,11 @@ def draw_searches(reports: Sequence[Report]) -> Figure:
             marker = "X" if verdict == "refuted" else "o"
             axes.plot(positions[places], places, marker, color=colour, label=verdict.replace("_", " "))
     axes.axvline(scale.position(_ONE), color=RED, linestyle="--", linewidth=1, label="the bound")
-    axes.set_yticks(range(len(reports)), [literal(report.id) for report in reports], fontsize="small")
+    axes.set_yticks(
+        range(len(reports)),
+        [literal(_claim(report.scale, report.id)) for report in reports],
+        fontsize="small",
+    )
     axes.set_ylim(len(reports) - 0.5, -0.5)
     reached = [ratio_text(report.log10_ratio) for report in reports]
     figures = axes.secondary_yaxis("right")
@@ -118,7 +127,8 @@ def draw_witness(witness: Witness) -> Figure:
         axes.axhline(level, color=RED, linestyle="--", label=f"bound, {short(bound, 4)}")
         scale.apply(axes.yaxis, f"{subject}, at each time")
         axes.set_xlabel("time")
-    note = "a counterexample" if witness.refutes else "a case that keeps to the bound"
+    claim = _claim(exact_text(witness._scale))
+    note = f"a counterexample to {claim}" if witness.refutes else f"a case that keeps to {claim}"
     axes.set_title(_labels.title(witness.statement, note), loc="left", fontsize="medium")
     figure.legend(loc="outside lower center", ncols=2, frameon=False, fontsize="small")
     return figure

@@ -6,8 +6,10 @@ from statistics import mean
 
 import numpy as np
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
 from matplotlib.patches import FancyArrowPatch, FancyBboxPatch, Patch
 from matplotlib.path import Path
+from matplotlib.textpath import text_to_path
 from scipy.optimize import isotonic_regression
 
 from boundcalc.core.declarations import Bound
@@ -22,10 +24,15 @@ _STYLES = {
     "proof gap": (ORANGE, "#FDF2D0", "--"),
     "cited only": (GREY, "#F2F2F2", ":"),
 }
-_LAYER, _BOX, _GAP, _LETTER = 0.62, 0.24, 0.1, 0.068  # inches
+_FONT = FontProperties(size=8)
+_LAYER, _BOX, _GAP = 0.55, 0.24, 0.1  # inches
 
 # A statement's id, or (from, to, layer) where an edge passes through a layer.
 Node = str | tuple[str, str, int]
+
+
+def _box_width(name: str) -> float:
+    return 0.18 + text_to_path.get_text_width_height_descent(name, _FONT, False)[0] / 72
 
 
 def _essential_edges(statements: Sequence[Bound]) -> list[tuple[str, str]]:
@@ -93,7 +100,7 @@ def draw(statements: Sequence[Bound]) -> Figure:
     names = {item.id: item.id if len(theories) > 1 else item.id.rpartition(".")[2] for item in statements}
     edges = _essential_edges(statements)
     layer = _layers([id for id in names if any(id in edge for edge in edges)], edges)
-    widths: dict[Node, float] = {id: 0.16 + _LETTER * len(names[id]) for id in layer}
+    widths: dict[Node, float] = {id: _box_width(names[id]) for id in layer}
     rows: list[list[Node]] = [
         [id for id in layer if layer[id] == k] for k in range(max(layer.values(), default=-1) + 1)
     ]
@@ -117,7 +124,7 @@ def draw(statements: Sequence[Bound]) -> Figure:
     # Statements that stand alone go in rows at the bottom.
     cursor, level = left, -_LAYER * len(rows)
     for id in (id for id in names if id not in layer):
-        widths[id] = 0.16 + _LETTER * len(names[id])
+        widths[id] = _box_width(names[id])
         if cursor > left and cursor + widths[id] > right:
             cursor, level = left, level - _BOX - _GAP
         x[id], y[id] = cursor + widths[id] / 2, level
@@ -144,7 +151,12 @@ def draw(statements: Sequence[Bound]) -> Figure:
             FancyBboxPatch(corner, widths[item.id], _BOX, "round,pad=0,rounding_size=0.05", **style)
         )
         axes.text(
-            x[item.id], y[item.id], literal(names[item.id]), ha="center", va="center_baseline", fontsize=8
+            x[item.id],
+            y[item.id],
+            literal(names[item.id]),
+            ha="center",
+            va="center_baseline",
+            fontproperties=_FONT,
         )
     present = [standing for standing in _STYLES if any(item.standing == standing for item in statements)]
     keys = [Patch(ec=_STYLES[key][0], fc=_STYLES[key][1], ls=_STYLES[key][2], label=key) for key in present]

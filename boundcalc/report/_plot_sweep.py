@@ -18,7 +18,7 @@ from boundcalc.core.numbers import Real, precision, real
 from boundcalc.core.sweep import Sweep
 from boundcalc.report import _labels
 from boundcalc.report._figure import COLOURS, GREY, new_figure
-from boundcalc.report._scale import Numbers, Scale, is_evenly_spaced, logarithm
+from boundcalc.report._scale import Numbers, Scale, float_latex, is_evenly_spaced, logarithm
 
 _MOST_POINTS, _MOST_CELLS = 1000, 150  # along one axis; more cannot be seen
 
@@ -79,7 +79,7 @@ def fit(xs: Numbers, ys: Numbers) -> tuple[str, float, list[Real | None]] | None
 
 
 def _fit_label(kind: str, slope: float, symbol: str) -> str:
-    number = numerals.literal(f"{round(slope, 9):.4g}").replace("{0", "{").replace("{-0", "{-")
+    number = float_latex(slope, 4)
     if kind == "power":
         return f"fitted slope ${number}$ (log-log)"
     return f"fitted slope ${number}$ decades per unit of {symbol}"
@@ -105,7 +105,7 @@ def _curves(sweep: Sweep, along: str, others: list[str]) -> Figure:
         upper_scale, lower_scale = Scale(bounds), Scale(trivial)
     else:
         upper = lower = figure.subplots()
-        upper_scale = lower_scale = Scale(bounds + trivial)
+        upper_scale = lower_scale = Scale(bounds, marks=trivial)
     named = symbol_named(statement, along)
     x_scale = Scale(xs, linear=is_evenly_spaced(xs))
     if x_scale.kind == "linear" and not is_evenly_spaced(xs) and not x_scale.shift:

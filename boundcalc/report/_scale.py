@@ -28,13 +28,13 @@ def short(value: Real, digits: int = 3) -> str:
     return f"${numerals.directed(value, digits)}$"
 
 
+def float_latex(number: float, digits: int) -> str:
+    mantissa, _, exponent = f"{number:.{digits}g}".partition("e")
+    return numerals.literal(f"{mantissa}e{int(exponent)}" if exponent else mantissa)
+
+
 def power_label(exponent: float) -> str:
-    if exponent in (0, 1):
-        return f"${10 ** int(exponent)}$"
-    whole = (
-        f"{exponent:.12g}" if abs(exponent) < 1e8 else numerals.literal(f"{exponent:.6g}").replace("{0", "{")
-    )
-    return f"$10^{{{whole}}}$"
+    return f"$10^{{{float_latex(exponent + 0.0, 12 if abs(exponent) < 1e12 else 6)}}}$"
 
 
 class _WholeTicks(MaxNLocator):
@@ -68,8 +68,9 @@ class Scale:
     decades: positions are log10; tower: positions are about log10 log10, with the sign of log10.
     """
 
-    def __init__(self, values: Numbers, *, linear: bool = False) -> None:
-        present = [value for value in values if value is not None]
+    def __init__(self, values: Numbers, *, marks: Numbers = (), linear: bool = False) -> None:
+        """`marks` must fit too, but do not say what is typical."""
+        present = [value for value in [*values, *marks] if value is not None]
         with precision(_BITS):
             sizes = [size for value in present if (size := logarithm(abs(value))) is not None] or [arb(0)]
             low, high = min(size.mid() for size in sizes), max(size.mid() for size in sizes)
@@ -77,9 +78,9 @@ class Scale:
         negative = any(arb(value).mid() < 0 for value in present)
         with_zero = len(sizes) < len(present) or not any(present)
         self.shift = 0
-        if extreme > 1e12 or (span > 1e4 and abs(high) > 30 * _median_size(sizes)):
+        if extreme > 1e12 or (span > 1e4 and extreme > 30 * _median_size(values)):
             self.kind = "tower"
-        elif negative or linear or span < 1.5 or (with_zero and span < 4):
+        elif negative or linear or span < 0.9 or (with_zero and span < 4):
             self.kind = "linear"
             self.shift = math.floor(float(high)) if abs(high) > _ORDINARY else 0
         else:
@@ -125,8 +126,9 @@ class Scale:
                 )
 
 
-def _median_size(sizes: list[arb]) -> arb:
-    return sorted(abs(size).mid() for size in sizes)[(len(sizes) - 1) // 2]
+def _median_size(values: Numbers) -> float:
+    sizes = sorted(abs(float(size)) for size in map(logarithm, values) if size is not None)
+    return sizes[(len(sizes) - 1) // 2] if sizes else 0.0
 
 
 def from_log10(exponent: float) -> Real | None:

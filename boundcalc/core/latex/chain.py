@@ -97,7 +97,7 @@ def _statement(
         body += values_sentence(defaults, result.shown_digits)
     notes = passage.remarks() + passage.verdict()
     if isinstance(outcome, str):
-        notes.append(Paragraph(["Not evaluated: ", *passage.prose(outcome), "."]))
+        notes.append(Paragraph(["Not evaluated: ", outcome, "."]))
     if used := used_by(statement):
         notes.append(Paragraph(["It rests on ", *enumerated([[Reference(item.id)] for item in used]), "."]))
     return Statement(statement.kind, statement.id, body, notes)

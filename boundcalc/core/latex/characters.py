@@ -39,7 +39,8 @@ _ACCENTS = dict(
 # Places in wncyr10, the Cyrillic font that comes with the AMS fonts.
 _CYRILLIC = dict(
     zip(
-        "абвгдежзиклмнопрстуфхцчшщъыьэюяієАБВГДЕЖЗИКЛМНОПРСТУФХЦЧШЩЪЫЬЭЮЯІЄ",
+        "йёЙЁабвгдежзиклмнопрстуфхцчшщъыьэюяієАБВГДЕЖЗИКЛМНОПРСТУФХЦЧШЩЪЫЬЭЮЯІЄ",
+        b"\x1a\x1b\x12\x13"
         b"abvgde\x19ziklmnoprstufhcqxw\x7fy~\x0b\x18\x1f\x0c\x0dABVGDE\x11ZIKLMNOPRSTUFHCQXW_Y^\x03\x10\x17\x04\x05",
         strict=True,
     )
@@ -58,11 +59,13 @@ def _character(char: str) -> str:
     if char.isascii() and char.isprintable():
         return char
     base, *marks = unicodedata.normalize("NFD", char)
-    if marks and unicodedata.category(base)[0] == "L":
-        letter = rf"\{base}" if base in "ij" and unicodedata.combining(marks[0]) == 230 else _character(base)
+    if marks and all(map(unicodedata.combining, marks)) and base.isalpha():
+        if not base.isascii():  # TeX's accents go on Latin letters only
+            return _character(base)
+        letter = rf"\{base}" if base in "ij" and unicodedata.combining(marks[0]) == 230 else base
         for mark in marks:
             letter = rf"\{_ACCENTS[mark]}{{{letter}}}" if mark in _ACCENTS else letter
-        return letter if all(map(unicodedata.combining, marks)) else _code_point(char)
+        return letter
     if (plain := unicodedata.normalize("NFKC", char)) != char:
         script = {"<super>": "^", "<sub>": "_"}.get(unicodedata.decomposition(char).partition(" ")[0])
         return rf"\ensuremath{{{{}}{script}{{\text{{{escape(plain)}}}}}}}" if script else escape(plain)

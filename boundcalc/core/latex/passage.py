@@ -143,7 +143,9 @@ class Passage:
             return list(self.statement.conditions)
         return [item for item in self.statement.conditions if repr(item) in self.result.conditions]
 
-    def _definitions(self, introduced: Introduced) -> tuple[list[Definition], dict[str, list[Definition]]]:
+    def _definitions(
+        self, introduced: Introduced, with_trivial: bool
+    ) -> tuple[list[Definition], dict[str, list[Definition]]]:
         """Those to spell out, each after the first formula that mentions it, and those stated earlier."""
         statement = self.statement
         queue = [
@@ -151,7 +153,11 @@ class Passage:
             *(side for item in self._conditions() for side in (item.left, item.right)),
         ]
         if isinstance(statement, Bound):
-            queue = [side for side in (statement.lhs, *queue, statement.trivial) if isinstance(side, Expr)]
+            queue = [
+                side
+                for side in (statement.lhs, *queue, statement.trivial if with_trivial else None)
+                if isinstance(side, Expr)
+            ]
         new: list[Definition] = []
         earlier: dict[str, list[Definition]] = {}
         seen = set(self._given)
@@ -169,10 +175,10 @@ class Passage:
                     queue.append(node.formula)
         return new, earlier
 
-    def body(self, label: str, introduced: Introduced) -> list[Block]:
+    def body(self, label: str, introduced: Introduced, *, with_trivial: bool = True) -> list[Block]:
         """The display, then every named quantity in it, and the side conditions."""
         statement = self.statement
-        new, earlier = self._definitions(introduced)
+        new, earlier = self._definitions(introduced, with_trivial)
         main = self._worked(
             left_side(statement, self._print),
             statement.relation if isinstance(statement, Bound) else "=",
@@ -198,15 +204,17 @@ class Passage:
             blocks.append(Paragraph(spans, continues=True))
         return blocks + list(self._requirements())
 
+    def _fits_in_text(self, printed: Printed) -> bool:
+        box = measure(str(printed))
+        return box.width < 0.6 * self.page.room and box.reach < 10
+
     def _requirements(self) -> Iterator[Block]:
         conditions = self._conditions()
         if not conditions:
             return
         opening = "The values meet the side conditions" if self.result else "This requires"
-        printed = [self._print.condition(item) for item in conditions]
-        if all(
-            measure(str(item)).width < self.page.room / 2 and measure(str(item)).reach < 8 for item in printed
-        ):
+        printed = [self._print.condition(item, inline=True) for item in conditions]
+        if all(map(self._fits_in_text, printed)):
             items: list[Spans] = [
                 [Math(str(math)), *([" (", *self.prose(item.reason), ")"] if item.reason else [])]
                 for math, item in zip(printed, conditions, strict=True)
@@ -214,7 +222,7 @@ class Passage:
             yield Paragraph([f"{opening} ", *enumerated(items), "."], continues=True)
             return
         yield Paragraph([opening], continues=True)
-        yield self._display([Chain(item) for item in printed], ".")
+        yield self._display([Chain(self._print.condition(item)) for item in conditions], ".")
         if reasons := list(dict.fromkeys(item.reason for item in conditions if item.reason)):
             yield Paragraph(["(", *self.prose("; ".join(reasons)), ".)"], continues=True)
 
@@ -223,25 +231,27 @@ class Passage:
         trivial = getattr(self.statement, "trivial", None)
         if trivial is None:
             return []
-        free, result = str(self._print(trivial)), self.result
-        if result is None or result.trivial is None:
-            return [Paragraph(["The trivial bound is ", Math(free), "."])]
-        value = numerals.leading(result.trivial, self._digits)
-        stated = f"= {value}" if value else rf"\le {numerals.directed(result.trivial, self._digits)}"
-        factor: Spans = ["no better than"]
-        if result.over_trivial is not None:
-            factor = [
-                "at most " * (not result.vacuous),
-                Math(numerals.directed(result.over_trivial, 3)),
-                " times",
-            ]
-        spans = [
-            Strong("Vacuous:" if result.vacuous else "Not vacuous:"),
-            " it is ",
-            *factor,
-            " the trivial bound ",
-        ]
-        return [Paragraph([*spans, Math(free if value == free else f"{free} {stated}"), "."])]
+        spans: list[Span] = ["The trivial bound is"]
+        steps = []
+        if (result := self.result) and result.trivial is not None:
+            factor: Spans = ["no better than"]
+            if result.over_trivial is not None:
+                ratio = Math(numerals.directed(result.over_trivial, 3))
+                factor = ["about " if result.vacuous else "at most ", ratio, " times"]
+            spans = [Strong("Vacuous:" if result.vacuous else "Not vacuous:"), " it is ", *factor]
+            spans.append(" the trivial bound")
+            value = numerals.leading(result.trivial, self._digits)
+            if value != str(self._print(trivial)):
+                steps = [
+                    (
+                        "=" if value else r"\le",
+                        numeral(value or numerals.directed(result.trivial, self._digits)),
+                    )
+                ]
+        if self._fits_in_text(free := self._print(trivial, inline=True)):
+            stated = "".join(f" {relation} {number}" for relation, number in steps)
+            return [Paragraph([*spans, " ", Math(f"{free}{stated}"), "."])]
+        return [Paragraph(spans), self._display([Chain(self._print(trivial), steps)], ".")]
 
     def remarks(self) -> list[Block]:
         """Its standing, and what else its declaration says of it."""
@@ -268,7 +278,9 @@ class Passage:
 
     def alone(self) -> list[Block]:
         """The statement on its own, to be set in running text."""
-        blocks = self.body(self.statement.id + ".values" * bool(self.result), {})
+        blocks = self.body(
+            self.statement.id + ".values" * bool(self.result), {}, with_trivial=bool(self.result)
+        )
         if self.result:
             blocks += values_sentence(self._given.values(), self._digits) + self.verdict()
         blocks += self.remarks()

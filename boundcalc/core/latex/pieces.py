@@ -1,5 +1,6 @@
 """A printed formula as a row of pieces, with the cost of a line break before each."""
 
+import functools
 import itertools
 import re
 from collections.abc import Sequence
@@ -59,11 +60,7 @@ def concatenate(left: str, right: str) -> str:
 
 
 def line_of(pieces: Sequence[Piece]) -> str:
-    parts = [pieces[0].latex]
-    for piece in pieces[1:]:
-        parts[-1] = concatenate(parts[-1], piece.glue + piece.latex[:1])
-        parts.append(piece.latex[1:])
-    return "".join(parts)
+    return functools.reduce(concatenate, (piece.glue + piece.latex for piece in pieces[1:]), pieces[0].latex)
 
 
 def solid(latex: str, level: Level = Level.ATOM, nesting: int = 0) -> Printed:

@@ -21,7 +21,7 @@ RELATIONS = {"<=": r"\le", ">=": r"\ge", "<": "<", ">": ">", "=": "="}
 
 _ROUND, _SQUARE = ("(", ")"), ("[", "]")
 _FENCES = {
-    functions.absolute: ("|", "|"),
+    functions.absolute: (r"\lvert", r"\rvert"),
     functions.ceil: (r"\lceil", r"\rceil"),
     functions.floor: (r"\lfloor", r"\rfloor"),
 }
@@ -62,15 +62,14 @@ class Printer:
         self._room, self._values, self._e_is_taken = room, values or {}, e_is_taken
         self._done: dict[tuple[Expr, bool], Printed] = {}
 
-    def __call__(self, formula: Expr) -> Printed:
+    def __call__(self, formula: Expr, *, inline: bool = False) -> Printed:
         _check_size(formula)
-        return self._print(formula, False)
+        return self._print(formula, inline)
 
-    def condition(self, condition: Condition) -> Printed:
+    def condition(self, condition: Condition, *, inline: bool = False) -> Printed:
         sign = RELATIONS[condition.relation]
-        return joined(
-            [self(condition.left), self(condition.right)], [(f" {sign} ", f"{sign} ")], 0, Level.SUM
-        )
+        sides = [self(side, inline=inline) for side in (condition.left, condition.right)]
+        return joined(sides, [(f" {sign} ", f"{sign} ")], _BREAK_SUM, Level.SUM)
 
     def _print(self, node: Expr, small: bool) -> Printed:
         """`small` is set in exponents, fractions and matrices, where a fraction is written with a slash."""

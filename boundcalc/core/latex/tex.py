@@ -20,11 +20,11 @@ def label_of(prefix: str, id: str) -> str:
     return f"{prefix}:" + re.sub(r"[^A-Za-z0-9._-]", lambda found: f"+{ord(found[0]):x}+", id)
 
 
-def _code(text: str) -> str:
-    words = re.findall(r"[^._]{1,9}[._]?|[._]", text)
-    return (
-        r"\texttt{" + r"\allowbreak ".join(escape(word).replace(r"\_", r"\char95{}") for word in words) + "}"
-    )
+def _code(text: str, longest: int = 14) -> str:
+    """It may break after a dot or an underscore, and wherever a word grows past `longest`."""
+    words = re.findall(rf"[^._]{{1,{longest - 1}}}[._]?|[._]", text)
+    spelled = [escape(word).replace(r"\_", r"\char95{}") for word in words]
+    return r"\texttt{" + r"\allowbreak ".join(spelled) + "}"
 
 
 def _environment(name: str, body: str, opening: str = "") -> str:
@@ -64,7 +64,7 @@ class _Writer:
             case b.Reference(id):
                 return _code(id)
             case b.Citation(source) if source.at() in self.keys:
-                place = f"[{{{self.span(source.location)}}}]" if source.location else ""
+                place = f"[{self.span(source.location).replace(']', '{]}')}]" if source.location else ""
                 return rf"\cite{place}{{{self.keys[source.at()]}}}"
             case b.Citation(source):
                 return f"({escape(short_form(source))})"
@@ -127,10 +127,14 @@ class _Writer:
         )
 
     def cell(self, spans: b.Spans, share: float) -> str:
-        room = share * self.page.room - 12
-        wide = [span for span in spans if isinstance(span, b.Math) and measure(span.latex, TEXT).width > room]
-
-        return r"\raggedright " + (r"\scriptsize " if wide else "") + self.text(spans)
+        room = share * self.page.room - 6
+        match spans:
+            case [b.Code(text)]:
+                return r"\raggedright " + _code(text, max(2, int(room / 4.8)))
+            case [b.Math(latex)] if (width := measure(latex, TEXT).width) > room / 0.93:
+                size = r"\scriptsize" if width < room / 0.8 else r"\tiny"
+                return rf"\raggedright{size} {self.text(spans)}"
+        return r"\raggedright " + self.text(spans)
 
     def table(self, table: b.Table) -> str:
         columns = "".join(rf"p{{\dimexpr{share:.3f}\linewidth-2\tabcolsep\relax}}" for share in table.shares)
@@ -144,7 +148,9 @@ class _Writer:
             + _environment("tabular", "\n".join(rows[start : start + _TABLE_ROWS]), f"{{{columns}}}")
             for start in range(0, len(rows), _TABLE_ROWS)
         ]
-        opening = r"\par\medskip\begingroup\small\lineskip=0pt\parskip=0pt\def\arraystretch{1.2}"
+        opening = (
+            r"\par\medskip\begingroup\small\lineskip=0pt\parskip=0pt\tabcolsep=3pt\def\arraystretch{1.2}"
+        )
         return opening + "\n" + "\\par\n".join(parts) + "\n" + r"\par\endgroup\medskip"
 
 

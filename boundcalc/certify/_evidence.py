@@ -7,7 +7,7 @@ import json
 import math
 import os
 import zipfile
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -124,7 +124,7 @@ def _from_predictions(
     if np.array_equal(predictions.y, data.y):
         raise InputError("the predictions are the targets themselves. Give the surrogate's own outputs as y.")
     found = from_arrays(predictions.y, data.y, None if more is None else more.y)
-    return Evidence(**vars(found) | {"data": data, "hashes": found.hashes | {"data": hashes["data"]}})
+    return replace(found, data=data, hashes=found.hashes | {"data": hashes["data"]})
 
 
 def _program(request: Request, model: Any) -> tuple[Oscillator, Compressed | None]:

@@ -4,6 +4,7 @@ import bisect
 import functools
 import math
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from flint import arb, fmpq
@@ -31,10 +32,10 @@ def exceedance(errors: Floats, predicted_peaks: Floats, alpha: float, threshold:
     tau, epsilon, unknown = decimal(threshold), decimal(peak.epsilon), ~np.isfinite(predicted_peaks)
     may_pass = int((unknown | (predicted_peaks > to_float(tau - epsilon, "down"))).sum())
     may_keep = int((unknown | (predicted_peaks <= to_float(tau + epsilon, "up"))).sum())
-    shared = {"N": len(predicted_peaks), "alpha": alpha, "delta": delta, "digits": 10}
+    shared: dict[str, Any] = {"N": len(predicted_peaks), "alpha": alpha, "delta": delta, "digits": 10}
     with precision(128):
-        upper = short(learning.exceedance(k=may_pass, **shared).enclosure)  # type: ignore[arg-type]
-        lower = short(1 - learning.non_exceedance(k=may_keep, **shared).enclosure, "down")  # type: ignore[arg-type]
+        upper = short(learning.exceedance(k=may_pass, **shared).enclosure)
+        lower = short(1 - learning.non_exceedance(k=may_keep, **shared).enclosure, "down")
     return replace(peak, lower=max(lower, 0.0), upper=min(upper, 1.0))
 
 

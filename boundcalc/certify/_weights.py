@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from boundcalc.models import Oscillator
 
 # Fixed for every model and data set: that is what makes the union bound over it valid.
-GRID = {"grid_base": "0.001", "grid_ratio": "1.09"}
+_GRID: dict[str, Any] = {"grid_base": "0.001", "grid_ratio": "1.09"}
 ASSUMPTIONS = (
     "B_K and B_Phi bound every input and target of the distribution. They, B_Pi and the model's sizes were "
     "fixed before these samples were seen.",
@@ -42,7 +42,7 @@ class Reading:
 def clip_level(model: Oscillator) -> fmpq:
     """At least B_Pi and the float32 number that stands for it."""
     assert model.B_Pi is not None
-    return max(decimal(model.B_Pi), binary(model.B_Pi), binary(np.float32(min(model.B_Pi, 1e38))))
+    return max(decimal(model.B_Pi), binary(model.B_Pi), binary(float(np.float32(min(model.B_Pi, 1e38)))))
 
 
 def read(request: Request, evidence: Evidence, delta: fmpq, scale: fmpq, largest: fmpq) -> Reading:
@@ -93,7 +93,7 @@ def read(request: Request, evidence: Evidence, delta: fmpq, scale: fmpq, largest
     rows = [row("weights", "sharp chain, from the weights", role, result, largest, units=units)]
     notes = [f"The sharp chain is illustrative, not a guarantee: {'; '.join(flaws)}."] if flaws else []
 
-    entries = {name: norms[name] for name in ("B_W", "B_Wt", "B_bt")} | {
+    entries: dict[str, Any] = {name: norms[name] for name in ("B_W", "B_Wt", "B_bt")} | {
         "B_b": max(norms["B_b1"], norms["B_b2"])
     }
     theorems = [oscillator.theorem1_estimation, oscillator.theorem2_estimation][: 1 + (sizes.h_Pi == 2)]
@@ -159,12 +159,12 @@ def _norms(model: Oscillator, weights: Floats) -> tuple[dict[str, float], dict[s
 
 def _on_grid(norms: dict[str, float]) -> tuple[dict[str, fmpq], fmpq]:
     """Each norm rounded up to the grid, and the nats that these choices cost."""
-    bounds, nats = {}, arb(0)
+    bounds, nats, place = {}, arb(0), sharp.grid_cost.symbols["k"]
+    assert isinstance(place, bc.Definition)
     for name, norm in norms.items():
-        place = sharp.grid_cost.symbols["k"]
         # Below the base and on it, the place is 0.
-        k = 0 if decimal(norm) <= decimal(GRID["grid_base"]) else int(place(observed=norm, **GRID).upper)
-        bounds[name] = decimal(str(rounded(sharp.grid_bound(k=k, **GRID).enclosure, DIGITS, "up")))
+        k = 0 if decimal(norm) <= decimal(_GRID["grid_base"]) else int(place(observed=norm, **_GRID).upper)
+        bounds[name] = decimal(str(rounded(sharp.grid_bound(k=k, **_GRID).enclosure, DIGITS, "up")))
         with precision(128):
             nats += sharp.grid_cost(k=k).enclosure
     return bounds, decimal(short(nats))

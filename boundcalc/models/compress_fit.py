@@ -14,14 +14,14 @@ from numpy.typing import NDArray
 
 from boundcalc.models import kernel
 from boundcalc.models.compress_code import placing_bits
-from boundcalc.models.compress_sparse import Exponents, Links, Node, Shape, Sparse, layout, tidied
+from boundcalc.models.compress_sparse import Exponents, Link, Links, Node, Shape, Sparse, layout, tidied
 from boundcalc.models.optimiser import Doubles
 from boundcalc.signals import Dataset
 
 _RESIDUALS_PER_SAMPLE = 200  # neighbouring steps tell the fit the same thing
 _STEPS_AT_ONCE = 1 << 19
 _OVERFLOW = 1e12
-_BITS_BEFORE_PLACES = 5.0  # a weight's sign, exponent and number of places
+_BITS_BEFORE_PLACES = 3.7  # a weight's sign, exponent and number of places
 
 
 class OutOfTime(Exception):
@@ -68,13 +68,12 @@ class Samples:
     def shape(self, links: Links) -> Shape:
         return Shape.of(links, self.u.shape[2], self.y.shape[2])
 
-    def loss(self, links: Links) -> float:
-        """The mean loss. Past the cap it goes on like a logarithm, so that a bad fit has a way down."""
+    def loss(self, links: Links, *, capped: bool = False) -> float:
+        """The mean loss. Unless `capped`, it goes on like a logarithm, so that a bad fit has a way down."""
         count, shape = max(32, _STEPS_AT_ONCE // self.u.shape[1]), self.shape(links)
         pieces = [slice(first, first + count) for first in range(0, len(self.u), count)]
-        return _softly_capped(
-            np.concatenate([_losses(self._errors(links, shape, piece)) for piece in pieces])
-        )
+        losses = np.concatenate([_losses(self._errors(links, shape, piece)) for piece in pieces])
+        return _softly_capped(np.minimum(losses, 1) if capped else losses)
 
     def expand(self, links: Links) -> Quadratic:
         """The Gauss-Newton model of `loss`, in the order of `links`."""
@@ -191,7 +190,7 @@ def estimated_bits(batch: Samples, links: Links, model: Quadratic, bit_price: fl
 
 def prune(batch: Samples, links: Links, bit_price: float) -> Links:
     """Drop links one by one while that pays, moving the others to make up for each (Hassibi and Stork)."""
-    model, needed = batch.expand(links), set()
+    model, needed = batch.expand(links), set[Link]()
     cost = model.loss + bit_price * estimated_bits(batch, links, model, bit_price)
     while links and len(needed) < 3:
         weights, covariance = values(links), inverse(_damped(model.curvature, 1e-4))

@@ -4,6 +4,7 @@ import itertools
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from boundcalc.models.compress_code import LARGEST_EXPONENT, LARGEST_SCALE, MOST_PLACES, ideal_bits
 from boundcalc.models.compress_fit import Samples, inverse, values
@@ -14,7 +15,7 @@ _PLACES = np.arange(MOST_PLACES + 1)
 _BITS_FOR_PLACES = 0.7 * _PLACES + np.maximum(_PLACES - 1, 0)
 
 
-def nearest(sizes: Doubles, places: Doubles | int) -> Doubles:
+def nearest(sizes: Doubles, places: NDArray[np.integer] | int) -> Doubles:
     """The closest sizes that the code can hold with this many binary places."""
     fraction, exponent = np.frexp(sizes.clip(2.0**-LARGEST_EXPONENT, 2.0**LARGEST_EXPONENT))
     return np.ldexp(np.round(fraction * 2.0 ** (places + 1)) / 2.0 ** (places + 1), exponent)

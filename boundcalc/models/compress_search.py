@@ -17,7 +17,7 @@ from boundcalc.models.compress_sparse import Links, Node, Sparse, part, possible
 _CONFIDENCE_NATS = math.log(20)
 _LARGEST_PART_COUNT = 12
 _MOST_OPEN_LINKS = 70
-_SHORTLIST = 4
+_SHORTLIST = 6
 _RIVALS = 3  # changes that get a short fit, of which the best goes on
 _PATIENCE = 20  # steps without progress before a fresh start
 
@@ -49,9 +49,14 @@ class Search:
 
     def __init__(self, samples: Samples, seed: int, *, deadline: float = math.inf) -> None:
         self.samples, self.random, self.deadline = samples, np.random.default_rng(seed), deadline
-        self.best = self.current = self._empty = self._measured({})
-        self._shortlist: list[Candidate] = []
+        self._shortlist = [self._measured({})]  # the best rounded models, of different structures
+        self.current = self._empty = Candidate.of({}, samples.loss({}), self.best.bits, len(samples.u))
+        self._lowest = math.inf  # of all costs before rounding
         self._record, self._steps_since_record = math.inf, 0  # since the last fresh start
+
+    @property
+    def best(self) -> Candidate:
+        return self._shortlist[0]
 
     @property
     def code(self) -> str:
@@ -74,11 +79,10 @@ class Search:
         self._steps_since_record += 1
 
     def polish(self) -> None:
-        """Round one of the best structures again."""
-        if self._shortlist and self.random.random() < 0.7:
-            self._round(self._shortlist[self.random.integers(len(self._shortlist))], attempts=3)
-        else:
-            self._round(self.best, attempts=3)
+        """Round one of the best models again, from its rounded weights or from a new fit."""
+        start = self._shortlist[int(len(self._shortlist) * self.random.random() ** 2)]
+        links = fit(self._batch(256), start.links, 2) if self.random.random() < 0.4 else start.links
+        self._round(links, start.bit_price, attempts=2)
 
     def _consider(self, new: Candidate) -> None:
         if new.cost < self.current.cost * 1.06:
@@ -87,22 +91,17 @@ class Search:
             self.current = new
         if new.cost < 0.99 * self._record:
             self._record, self._steps_since_record = new.cost, 0
-        is_leader = not self._shortlist or new.cost < 0.99 * self._shortlist[0].cost
-        self._remember(new)
-        if is_leader:
-            self._round(new, attempts=1)
+        self._lowest = min(self._lowest, new.cost)
+        if new.cost < 1.04 * self._lowest:
+            self._round(new.links, new.bit_price, attempts=1)
 
-    def _round(self, start: Candidate, attempts: int) -> None:
-        if not start.links:
-            return
-        links = with_sizes(start.links, nearest(abs(values(start.links)), 8))
-        rounded = self._measured(links)
-        self.best = min(self.best, rounded, key=_cost)
-        for _ in range(attempts):
+    def _round(self, links: Links, bit_price: float, attempts: int) -> None:
+        rounded = self._measured(with_sizes(links, nearest(abs(values(links)), 8)))
+        self._remember(rounded)
+        for _ in range(attempts if links else 0):
             links = rebalanced(Sparse(self.samples.exponents, rounded.links), scales=False).links
-            links = propose(self._batch(512), links, start.bit_price, self.random, 160)
-            rounded = min(rounded, self._measured(links), key=_cost)
-            self.best = min(self.best, rounded, key=_cost)
+            links = propose(self._batch(512), links, bit_price, self.random, 160)
+            self._remember(rounded := min(rounded, self._measured(links), key=_cost))
 
     def _grown(self, batch: Samples, links: Links) -> Links:
         """The model with a part added or exchanged, and with unused links opened at zero."""
@@ -167,7 +166,7 @@ class Search:
 
     def _measured(self, links: Links) -> Candidate:
         bits = len(self._encoded(links))
-        return Candidate.of(links, self.samples.loss(links), bits, len(self.samples.u))
+        return Candidate.of(links, self.samples.loss(links, capped=True), bits, len(self.samples.u))
 
 
 def _cost(candidate: Candidate) -> float:

@@ -24,7 +24,7 @@ from boundcalc.models.training import channels
 from boundcalc.signals import Dataset
 
 DEFAULT_STEPS = 80
-_SHARE_EXPLORING = 0.85
+_SHARE_EXPLORING = 0.75
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

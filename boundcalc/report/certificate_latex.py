@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -14,6 +15,7 @@ from boundcalc.core.latex.blocks import (
     Items,
     Math,
     Paragraph,
+    Span,
     Spans,
     Strong,
     Table,
@@ -65,7 +67,7 @@ def _blocks(certificate: Certificate, page: Page) -> Iterator[Block]:
     yield Items([("", prose(sentence.replace("`", ""))) for sentence in certificate.assumptions])
     yield Heading("How the chance of failure was spent")
     yield Paragraph(["Of ", Math(r"\delta = " + _number(certificate.delta).latex), ":"])
-    yield Items([("", [f"{share} ", *prose(use)]) for share, use in certificate.spent])
+    yield Items([("", [f"{share} ", *_with_powers(prose, use)]) for share, use in certificate.spent])
     if certificate.notes:
         yield Heading("Notes")
         yield Items([("", prose(note)) for note in certificate.notes])
@@ -75,6 +77,11 @@ def _blocks(certificate: Certificate, page: Page) -> Iterator[Block]:
         yield Paragraph([*enumerated(pairs), "."])
     yield Heading("SHA-256")
     yield Items([("", [f"{name}: ", Code(digest)]) for name, digest in certificate.hashes.items()])
+
+
+def _with_powers(prose: Prose, text: str) -> Iterator[Span]:
+    for index, piece in enumerate(re.split(r"\b2\^(-[0-9]+)", text)):
+        yield from [Math(f"2^{{{piece}}}")] if index % 2 else prose(piece)
 
 
 def _number(value: float | str) -> Math:

@@ -3,13 +3,15 @@
 import itertools
 import math
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 
-from boundcalc import InputError
+from boundcalc import InputError, models
 from boundcalc.models import compress_code as code
+from boundcalc.models import compression
 from boundcalc.models.compress_round import rebalanced
 from boundcalc.models.compress_sparse import Exponents, Shape, Sparse, possible_links, tidied
 from boundcalc.models.oscillator import flat_weights
@@ -156,6 +158,26 @@ def test_the_oscillator_is_the_documented_one_and_rebalancing_keeps_it(seed):
     assert torch.equal(
         flat_weights(code.decode(code.encode(model)).oscillator()), flat_weights(model.oscillator())
     )
+
+
+def test_the_sample_with_every_kind_of_link_opens_whole():
+    path = Path(__file__).parents[1] / "samples" / "compressed-v1.safetensors"
+    sample = compression.read(path)
+    assert torch.equal(flat_weights(sample.decoded()), flat_weights(models.load(path)))
+    assert (sample.scale, len(sample.model.provenance.training)) == (12.3, 3)
+    sparse = code.decode(sample.code)
+    assert sparse.shape == (2, 2, 2, 2, 2)
+    assert {source for _, (source, _) in sparse.links} == {
+        "x",
+        "v",
+        "u",
+        "u0",
+        "t",
+        "one",
+        "skew",
+        "unit",
+        "tap",
+    }
 
 
 def test_idle_parts_are_dropped():

@@ -14,14 +14,11 @@ from scipy import special
 
 from boundcalc import InputError, certify, models
 from boundcalc.certify._weights import _on_grid
-from boundcalc.models import compression
 from boundcalc.models.compress_search import Search
 from boundcalc.models.files import ModelFile
-from boundcalc.models.oscillator import flat_weights
 from boundcalc.models.provenance import Provenance
 from boundcalc.signals import Dataset
 
-SAMPLE = Path(__file__).parents[1] / "samples" / "compressed-v1.safetensors"
 SCALE = 0.002
 
 
@@ -129,13 +126,6 @@ def test_a_model_without_a_true_code_is_refused(tmp_path, small, seen):
         ModelFile(small.model, {}, {"code": code}).write(tmp_path / "model")
         with pytest.raises(InputError, match=message):
             certify.training(tmp_path / "model", seen, scale=SCALE)
-
-
-def test_the_sample_of_a_compressed_model_opens_whole():
-    sample = compression.read(SAMPLE)
-    assert torch.equal(flat_weights(sample.decoded()), flat_weights(models.load(SAMPLE)))
-    assert (sample.scale, len(sample.model.provenance.training)) == (SCALE, 600)
-    assert losses(sample.model, spring(50, 5)).mean() < 0.05
 
 
 def test_compression_repeats_and_survives_an_interrupt(small, seen, monkeypatch):

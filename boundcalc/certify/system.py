@@ -19,6 +19,7 @@ from boundcalc.core.result import Result
 from boundcalc.series.domains import Domain, require_domain
 from boundcalc.series.intervals import NoEnclosure
 from boundcalc.series.lie import lie_derivatives
+from boundcalc.series.ring import TooManyTerms
 from boundcalc.series.scalars import (
     BITS,
     Objects,
@@ -158,7 +159,7 @@ def system_bounds(
                 candidate = make()
                 outputs.append(candidate().trivial)
                 applied[name] = candidate
-            except (DoesNotApply, NoEnclosure) as reason:
+            except (DoesNotApply, NoEnclosure, TooManyTerms) as reason:
                 skipped[name] = str(reason)
         with contextlib.suppress(NoEnclosure):
             outputs.append(measures.reachable.largest_affine(system.c, fmpq(0)))

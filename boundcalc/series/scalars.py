@@ -49,9 +49,11 @@ def as_array(values: Any, name: str) -> NDArray[Any]:
     if hasattr(values, "detach"):
         values = values.detach().cpu().numpy()
     try:
-        return np.array(values.tolist() if hasattr(values, "free_symbols") else values)
+        array = np.array(values.tolist() if hasattr(values, "free_symbols") else values)
     except ValueError:
         raise InputError(f"the rows of {name} have different lengths. Give a rectangular array.") from None
+    # Widened, so that the exact reading of a float32 agrees with the one in floating point.
+    return array.astype(float) if array.dtype.kind == "f" else array
 
 
 def each(function: Callable[[Any], Any], values: NDArray[Any]) -> Objects:

@@ -14,6 +14,8 @@ from boundcalc.series.scalars import BITS, Floats, float_above
 TOLERANCE = 0.005  # subdivision stops this close to a value that is attained
 _EFFORT = 6_000_000  # interval products for one call, about 0.3 s
 _ROUNDS = 24
+_ROUNDS_WHILE_INFINITE = 8
+_COST_OF_A_FUNCTION = 300  # in products: it goes through Arb
 _MAX_SLOPE_TERMS = 300_000
 
 
@@ -65,6 +67,7 @@ class _Enclosure:
                 ],
             )
         self.cost = 2 * self.values.cost + (self.slopes.cost if self.slopes else 0)
+        self.cost += _COST_OF_A_FUNCTION * sum(v.count_ops() for v in used)
 
     def __call__(self, boxes: Interval, domain: Domain) -> tuple[Floats, Floats]:
         """A bound for each polynomial and box, and a value that each polynomial attains."""
@@ -90,10 +93,11 @@ def _subdivide(enclose: _Enclosure, domain: Domain) -> Floats:
     bounds, attained = enclose(boxes, domain)
     settled = np.zeros(len(bounds))
     allowance = _EFFORT // enclose.cost
-    for _ in range(_ROUNDS):
+    for rounds in range(_ROUNDS):
         excess = (bounds - attained[:, None]).max(axis=0) - TOLERANCE * attained.mean()
         batch = min(max(allowance // 4, 2), allowance, 2048)
-        if batch < 2 or not (excess > 0).any():
+        is_hopeless = rounds >= _ROUNDS_WHILE_INFINITE and np.isinf(bounds).any()
+        if batch < 2 or is_hopeless or not (excess > 0).any():
             break
         settled = np.maximum(settled, bounds[:, ~(excess > 0)].max(axis=1, initial=0))
         order = np.argsort(-excess)[: np.count_nonzero(excess > 0)]

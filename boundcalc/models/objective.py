@@ -13,6 +13,7 @@ from boundcalc.signals import Dataset
 
 _STEPS_AT_ONCE = 1 << 20
 _CHECKED_TRAINING_SAMPLES = 256
+_LOUDNESS = (1.0, 1.5, 2.0, 3.0)
 
 
 def l1_norm(architecture: Architecture, weights: Tensor) -> Tensor:
@@ -35,12 +36,6 @@ def lipschitz_sum(architecture: Architecture, weights: Tensor) -> Tensor:
 
     L_layer = torch.stack([norm([layer]) for layer in architecture.readout]).max()
     return norm(architecture.field) + architecture.h_Pi * L_layer
-
-
-def softened(errors: Tensor) -> Tensor:
-    """The errors, made logarithmic well above their median, so that no one sample sets the direction."""
-    knee = 2 * errors.detach().median() + 1e-12
-    return knee * (errors / knee).log1p()
 
 
 class Objective:
@@ -66,21 +61,40 @@ class Objective:
         self._checked = self.validation or [signal[::stride] for signal in self.training]
         self.checked_samples = len(self._checked[0])
         self._step, self._gains = scaling.omega * training.dt, scaling.clock_gains(architecture)
+        self._peaks = torch.maximum(self.training[1].amax((0, 1)), -self.training[1].amin((0, 1)))
         self._limits = [
             torch.tensor((limit - scaling.y_mean) / scaling.y_scale, dtype=torch.float32, device=device)
             for limit in (() if B_Pi is None else (-B_Pi, B_Pi))
         ]
 
-    def batch_errors(self, weights: Tensor, batch: Tensor, share: float = 1.0) -> Tensor:
+    def batch_errors(self, weights: Tensor, batch: Tensor) -> Tensor:
         """The mean squared errors of the training samples with these indices."""
-        u, y = (_head(signal, share).index_select(0, batch.to(signal.device)) for signal in self.training)
-        return self._errors(weights, u, y)
+        return self._errors(weights, *self._samples(batch, 1.0))
 
     def loss(self, weights: Tensor, batch: Tensor, share: float) -> tuple[Tensor, float]:
         """What to descend on for a batch, and the batch's mean error."""
-        errors = self.batch_errors(weights, batch, share)
-        loss = softened(errors).mean() if self.robust else errors.mean()
+        if self.robust:
+            loss, errors = self._robust_loss(weights, *self._samples(batch, share))
+        else:
+            errors = self._errors(weights, *self._samples(batch, share))
+            loss = errors.mean()
         return loss if self.penalty is None else loss + self.penalty(weights), errors.mean().item()
+
+    def _robust_loss(self, weights: Tensor, u: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
+        """A loss that keeps the model stable on inputs that it has not seen, and the samples' errors.
+
+        A close fit to few samples can blow up on a fresh one. So the batch gains a few loud mixtures of its
+        inputs. They have no targets, and count only where the output outgrows the data's peak, made as loud.
+        """
+        pairs = torch.arange(2 * len(_LOUDNESS), device=u.device).view(2, -1) % len(u)
+        loudness = torch.tensor(_LOUDNESS, device=u.device)[:, None, None]
+        mixtures = loudness / math.sqrt(2) * (u[pairs[0]] - u[pairs[1]])
+        predicted, loud = self._outputs(weights, torch.cat([u, mixtures])).split([len(u), len(mixtures)])
+        misses = torch.cat([self._clipped(predicted) - y, (loud.abs() - loudness * self._peaks).relu()])
+        errors = misses.square().mean((1, 2)).cpu()
+        # Errors count logarithmically well above their median, so that no one sample sets the direction.
+        knee = 2 * errors[: len(u)].detach().median() + 1e-12
+        return (knee * ((errors + knee).log() - knee.log())).sum() / len(u), errors[: len(u)]
 
     def training_loss(self, weights: Tensor) -> float:
         """The mean error over the whole training set, plus the penalty."""
@@ -96,13 +110,17 @@ class Objective:
         folded = self.scaling.fold(self.architecture, weights).float()
         return from_flat_weights(self.architecture, folded, B_Pi=self.B_Pi)
 
+    def _samples(self, batch: Tensor, share: float) -> list[Tensor]:
+        return [_head(signal, share).index_select(0, batch.to(signal.device)) for signal in self.training]
+
+    def _outputs(self, weights: Tensor, u: Tensor) -> Tensor:
+        return path_for(u).outputs(self.architecture, (weights * self._gains).to(u.device), u, self._step)
+
+    def _clipped(self, predicted: Tensor) -> Tensor:
+        return predicted.clamp(*self._limits) if self._limits else predicted
+
     def _errors(self, weights: Tensor, u: Tensor, y: Tensor) -> Tensor:
-        predicted = path_for(u).outputs(
-            self.architecture, (weights * self._gains).to(u.device), u, self._step
-        )
-        if self._limits:
-            predicted = predicted.clamp(*self._limits)
-        return (predicted - y).square().mean((1, 2)).cpu()
+        return (self._clipped(self._outputs(weights, u)) - y).square().mean((1, 2)).cpu()
 
     @torch.no_grad()
     def _mean_error(self, weights: Tensor, u: Tensor, y: Tensor) -> float:

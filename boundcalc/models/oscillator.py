@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 import torch
 from torch import Tensor, nn
+from torch.autograd.forward_ad import unpack_dual
 
 from boundcalc.core.errors import InputError
 from boundcalc.models import reference
@@ -83,20 +84,18 @@ class Oscillator(nn.Module):
 
     def forward(self, u: Tensor, dt: float = 0.01) -> Tensor:
         """y (samples, steps, q) from u (samples, steps, p), both at the times 0, dt, 2 dt, ..."""
-        weights, dt = self._checked(u, dt)
-        y = path_for(u, self.backend).outputs(self.architecture, weights, u, dt)
+        y = self._run("outputs", u, dt)
         return y if self.B_Pi is None else y.clamp(-self.B_Pi, self.B_Pi)
 
     def states(self, u: Tensor, dt: float = 0.01) -> tuple[Tensor, Tensor]:
         """x and x', each (samples, steps, r)."""
-        weights, dt = self._checked(u, dt)
-        return path_for(u, self.backend).states(self.architecture, weights, u, dt)
+        return self._run("states", u, dt)
 
     def extra_repr(self) -> str:
         settings = asdict(self.architecture) | {"B_Pi": self.B_Pi}
         return ", ".join(f"{name}={value!r}" for name, value in settings.items())
 
-    def _checked(self, u: Tensor, dt: float) -> tuple[Tensor, float]:
+    def _run(self, function: str, u: Tensor, dt: float) -> Any:
         weights, p = flat_weights(self), self.architecture.p
         if len(weights) != self.architecture.size:
             raise InputError("the model's layers no longer have its sizes. Build a new Oscillator instead.")
@@ -109,12 +108,28 @@ class Oscillator(nn.Module):
                 f"u is {u.dtype} on {u.device}, but the model is {weights.dtype} on {weights.device}. "
                 "Convert one of them with .to()."
             )
-        return weights, positive_number("dt", dt)
+        dt = positive_number("dt", dt)
+        if self.backend == "reference" or _transformed(weights, u):
+            return getattr(reference, function)(self.architecture, weights, u, dt)
+        run = getattr(path_for(u), function)
+        if torch.compiler.is_compiling():
+            run = torch.compiler.disable(run)  # it is compiled already
+        return run(self.architecture, weights, u, dt)
 
 
-def path_for(u: Tensor, backend: Backend = "auto") -> ModuleType:
+def _transformed(*tensors: Tensor) -> bool:
+    """Whether torch is tracing or transforming the call, and so must see each operation."""
+    return (
+        torch.jit.is_tracing()
+        or getattr(torch.compiler, "is_exporting", bool)()
+        or torch._C._are_functorch_transforms_active()
+        or any(unpack_dual(tensor).tangent is not None for tensor in tensors)
+    )
+
+
+def path_for(u: Tensor) -> ModuleType:
     """The module whose `outputs` and `states` serve this input."""
-    if backend == "reference" or u.device.type != "cpu" or u.dtype not in (torch.float32, torch.float64):
+    if u.device.type != "cpu" or u.dtype not in (torch.float32, torch.float64):
         return reference
     from boundcalc.models import kernel  # loads numba
 

@@ -65,7 +65,7 @@ def default(data: Dataset, scaling: Scaling) -> Recipe:
     """The default recipe for this data."""
     return Recipe(
         steps=5000,
-        batch=32,
+        batch=28,  # the objective's four mixtures fill the second tile
         rate=lambda fraction: 0.03 * (1 - fraction),
         betas=(0.95, 0.99),
         warm_up=50,

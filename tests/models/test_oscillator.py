@@ -110,6 +110,18 @@ def test_states_are_differentiable():
     assert torch.autograd.gradcheck(model.states, torch.randn(1, 3, 2).double().requires_grad_())
 
 
+@pytest.mark.filterwarnings("ignore")
+def test_torchs_transforms_see_through_it():
+    model, u = Oscillator().requires_grad_(False), torch.randn(2, 4, 1)
+    jacobian = torch.autograd.functional.jacobian(model, u)
+    torch.testing.assert_close(torch.func.jacrev(model)(u), jacobian)
+    with torch.autograd.forward_ad.dual_level():
+        y = model(torch.autograd.forward_ad.make_dual(u, torch.ones_like(u)))
+        torch.testing.assert_close(torch.autograd.forward_ad.unpack_dual(y).tangent, jacobian.sum((3, 4, 5)))
+    torch.testing.assert_close(torch.jit.trace(model, u)(2 * u), model(2 * u))
+    assert torch.equal(torch.compile(model, backend="eager")(u), model(u))
+
+
 def test_other_devices_and_types_take_the_reference_path():
     assert Oscillator().to("meta")(torch.empty(2, 3, 1, device="meta")).shape == (2, 3, 1)
     model, u = Oscillator(), torch.randn(2, 5, 1)

@@ -94,6 +94,22 @@ def test_the_fitted_span_starts_at_five_periods_of_motion_and_grows(quiet):
     assert spans[0] < spans[1] < spans[2] == spans[3] == 5000
 
 
+def test_loud_mixtures_count_only_beyond_the_datas_peak():
+    u = np.zeros((8, 5, 1))
+    u[:4], u[4:] = 1, -1  # mixtures of these are sqrt(2) times their loudness
+    data = Dataset(u, u, 1.0)
+    architecture = models.Oscillator(r=1, w_Gamma=1, w_Pi=1, h_Pi=1).architecture
+    objective = Objective(architecture, Scaling.identity(1, 1), data, robust=True)
+    for gain in (0.5, 2.0):
+        weights = torch.zeros(architecture.size)
+        architecture.layers[-1].matrix(weights)[0, 1] = gain  # y = gain u(0)
+        error = (gain - 1) ** 2
+        excess = np.array([1, 1.5, 2, 3]) * max(0, gain * math.sqrt(2) - 1)
+        expected = 2 * error * np.log1p(np.r_[[error] * 8, excess**2] / (2 * error)).sum() / 8
+        loss, mean_error = objective.loss(weights, torch.arange(8), 1.0)
+        assert (loss.item(), mean_error) == pytest.approx((expected, error), rel=1e-5)
+
+
 def test_the_papers_schedules():
     first, second = recipes.PAPER[1], recipes.PAPER[2]
     assert (first.steps, second.steps) == (1000 * 32, 3000 * 16)

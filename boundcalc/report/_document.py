@@ -121,13 +121,13 @@ def _summary(chain: Sequence[Bound], outcomes: Outcomes) -> list[Block]:
             [[Code(statement.id, link=True)], [Strong(standing) if flawed else standing], value, [verdict]]
         )
     results = _results(outcomes)
+    compared = [item.vacuous for item in results if item.vacuous is not None]
     standings = ", ".join(
         f"{name}: {count}" for name, count in Counter(item.standing for item in chain).items()
     )
     text = (
-        f"The values suffice for {len(results)} of {len(chain)} statements ({standings}). "
-        f"Vacuous, that is, no better than the trivial bound: {sum(item.vacuous is True for item in results)} "
-        f"of the {sum(item.vacuous is not None for item in results)} that have one. "
+        f"Statements: {len(chain)} ({standings}). The values suffice for {len(results)}. "
+        f"Vacuous: {sum(compared)} of the {len(compared)} that have a trivial bound to beat. "
         "Each figure is a right side, rounded up, and is a bound only under the statement's assumptions. "
         "Digits followed by dots are the first digits of a longer number."
     )
@@ -157,15 +157,15 @@ def _headline(results: Sequence[Result]) -> Result:
 def _sweeps(result: Result) -> Iterator[tuple[Any, str]]:
     """Over the number of samples and the horizon, where it has them, and then what matters most."""
     statement = result.statement
-    point = {name: item.value for name, item in result.inputs.items()}
-    names = [name for name in ("N", "T") if name in point]
+    point: dict[str, Any] = {name: item.value for name, item in result.inputs.items()}
+    names: list[str] = [name for name in ("N", "T") if name in point]
     with contextlib.suppress(InputError):
-        names += [name for name, growth in statement.growth(**point).items() if growth.local]  # type: ignore[arg-type]
+        names += [name for name, growth in statement.growth(**point).items() if growth.local]
     drawn = 0
     for name in dict.fromkeys(names):
         if drawn < _SWEEPS and (spec := _around(result.inputs[name].symbol, point[name])):
             with contextlib.suppress(InputError):
-                sweep = statement.sweep({name: spec}, **point)  # type: ignore[arg-type]
+                sweep = statement.sweep({name: spec}, **point)
                 drawn += 1
                 yield sweep, f"{statement.id} against {name}, with the other values fixed."
 

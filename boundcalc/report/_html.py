@@ -141,7 +141,8 @@ class _Writer:
                 return f"<figure>{image}<figcaption>{escape(caption)}</figcaption></figure>"
         assert isinstance(block, b.Statement)
         heading = f"<h3>{block.kind.title()} <code>{escape(block.id)}</code></h3>"
-        return f'<section id="{label_of("id", block.id)}">{heading}\n{self.blocks([*block.body, *block.notes])}</section>'
+        body = self.blocks([*block.body, *block.notes])
+        return f'<section id="{label_of("id", block.id)}">{heading}\n{body}</section>'
 
 
 def to_html(blocks: Sequence[b.Block], title: str) -> str:

@@ -1,8 +1,9 @@
-"""A chain's dependency graph, in layers from the top down."""
+"""A chain's dependency graph, in layers from the top down, or from the left where that is too wide."""
 
 import itertools
 from collections.abc import Sequence
 from statistics import mean
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
@@ -25,10 +26,11 @@ _STYLES = {
     "cited only": (GREY, "#F2F2F2", ":"),
 }
 _FONT = FontProperties(size=8)
-_LAYER, _BOX, _GAP = 0.55, 0.24, 0.1  # inches
+_BOX, _GAP, _ARROW, _WIDEST = 0.24, 0.1, 0.32, 8.0  # inches
 
 # A statement's id, or (from, to, layer) where an edge passes through a layer.
 Node = str | tuple[str, str, int]
+Point = tuple[float, float]
 
 
 def _box_width(name: str) -> float:
@@ -93,55 +95,74 @@ def _arrange(
     return min(tried, key=crossings)
 
 
-def draw(statements: Sequence[Bound]) -> Figure:
-    if len(statements) > MAX_STATEMENTS:
-        raise InputError(f"a graph holds at most {MAX_STATEMENTS} statements. Plot the chain of one theorem.")
-    theories = {item.id.rpartition(".")[0] for item in statements}
-    names = {item.id: item.id if len(theories) > 1 else item.id.rpartition(".")[2] for item in statements}
-    edges = _essential_edges(statements)
-    layer = _layers([id for id in names if any(id in edge for edge in edges)], edges)
-    widths: dict[Node, float] = {id: _box_width(names[id]) for id in layer}
-    rows: list[list[Node]] = [
-        [id for id in layer if layer[id] == k] for k in range(max(layer.values(), default=-1) + 1)
-    ]
+def _layout(
+    widths: dict[str, float], edges: list[tuple[str, str]]
+) -> tuple[dict[Node, Point], list[list[tuple[Point, float]]], bool]:
+    """Each box's centre; each arrow's stops, with their extent along it; and whether it runs sideways."""
+    layer = _layers([id for id in widths if any(id in edge for edge in edges)], edges)
+    if not layer:
+        return {}, [], False
+    rows: list[list[Node]] = [[id for id in layer if layer[id] == k] for k in range(max(layer.values()) + 1)]
+    sizes: dict[Node, float] = {id: widths[id] for id in layer}
+    sideways = max(sum(sizes[id] + _GAP for id in row) for row in rows) > _WIDEST
+    depths = [max(sizes[id] for id in row) if sideways else _BOX for row in rows]
+    starts = np.cumsum([0, *(depth + _ARROW * (1 + sideways) for depth in depths)])
+    across = dict.fromkeys(sizes, _BOX) if sideways else dict(sizes)
+    along = dict(sizes) if sideways else dict.fromkeys(sizes, _BOX)
     routes: list[list[Node]] = []
     for source, target in edges:
         passing = [(source, target, k) for k in range(layer[source] + 1, layer[target])]
         for node in passing:
             rows[node[2]].append(node)
-            widths[node] = 0.0
+            across[node], along[node] = 0.0, depths[node[2]]
         routes.append([source, *passing, target])
-    x = (
-        _arrange(rows, [link for route in routes for link in itertools.pairwise(route)], widths)
-        if rows
-        else {}
-    )
-    y = {node: -_LAYER * k for k, row in enumerate(rows) for node in row}
-    left = min((x[node] - widths[node] / 2 for node in x), default=0)
-    right = max((x[node] + widths[node] / 2 for node in x), default=0)
-    left, right = (side + sign * max(0, 5 - right + left) / 2 for side, sign in ((left, -1), (right, 1)))
+    place = _arrange(rows, [link for route in routes for link in itertools.pairwise(route)], across)
+    centres = {
+        node: (place[node], float(starts[k] + depths[k] / 2)) for k, row in enumerate(rows) for node in row
+    }
+    arrows = [[(centres[node], along[node]) for node in route] for route in routes]
+    return {node: _turned(point, sideways) for node, point in centres.items()}, arrows, sideways
+
+
+def _turned(point: Point, sideways: bool) -> Point:
+    """From (across the layers' direction, along it) to the page."""
+    return (point[1], -point[0]) if sideways else (point[0], -point[1])
+
+
+def draw(statements: Sequence[Bound]) -> Figure:
+    if len(statements) > MAX_STATEMENTS:
+        raise InputError(f"a graph holds at most {MAX_STATEMENTS} statements. Plot the chain of one theorem.")
+    theories = {item.id.rpartition(".")[0] for item in statements}
+    names = {item.id: item.id if len(theories) > 1 else item.id.rpartition(".")[2] for item in statements}
+    widths = {id: _box_width(name) for id, name in names.items()}
+    centres, arrows, sideways = _layout(widths, _essential_edges(statements))
+    halves = {node: widths[node] / 2 if isinstance(node, str) else 0 for node in centres}
+    left = min((x - halves[node] for node, (x, _) in centres.items()), default=0)
+    right = max((x + halves[node] for node, (x, _) in centres.items()), default=0)
+    margin = max(0, 5 - right + left) / 2
+    left, right = left - margin, right + margin
 
     # Statements that stand alone go in rows at the bottom.
-    cursor, level = left, -_LAYER * len(rows)
-    for id in (id for id in names if id not in layer):
-        widths[id] = _box_width(names[id])
+    cursor, level = left, min((y for _, y in centres.values()), default=0) - _BOX - _ARROW
+    for id in [id for id in names if id not in centres]:
         if cursor > left and cursor + widths[id] > right:
             cursor, level = left, level - _BOX - _GAP
-        x[id], y[id] = cursor + widths[id] / 2, level
+        centres[id] = cursor + widths[id] / 2, level
         cursor += widths[id] + _GAP
         right = max(right, cursor - _GAP)
 
-    bottom = min(y.values()) - _BOX
-    figure = new_figure(right - left + 0.3, _BOX - bottom + 0.85)
+    x, y = ({node: point[axis] for node, point in centres.items()} for axis in (0, 1))
+    bottom, top = min(y.values()) - _BOX, max(y.values()) + _BOX
+    figure = new_figure(right - left + 0.3, top - bottom + 0.7)
     axes = figure.subplots()
-    axes.set(xlim=(left - 0.1, right + 0.1), ylim=(bottom, _BOX))
+    axes.set(xlim=(left - 0.1, right + 0.1), ylim=(bottom, top))
     axes.set_axis_off()
-    for route in routes:
-        axes.add_patch(_arrow([(x[node], y[node]) for node in route]))
+    for stops in arrows:
+        axes.add_patch(_arrow(stops, sideways))
     for item in statements:
         edge, fill, line = _STYLES[item.standing]
         corner = x[item.id] - widths[item.id] / 2, y[item.id] - _BOX / 2
-        style = {
+        style: dict[str, Any] = {
             "edgecolor": edge,
             "facecolor": fill,
             "linestyle": line,
@@ -166,14 +187,15 @@ def draw(statements: Sequence[Bound]) -> Figure:
     return figure
 
 
-def _arrow(points: list[tuple[float, float]]) -> FancyArrowPatch:
-    vertices, codes = [(points[0][0], points[0][1] - _BOX / 2)], [Path.MOVETO]
-    for (x0, y0), (x1, y1) in itertools.pairwise(points):
-        middle, entry = (y0 + y1) / 2, y1 + _BOX / 2
-        last = (x1, y1) == points[-1]
-        vertices += [(x0, middle), (x1, middle + 0.06 * last), (x1, entry + 0.06 * last)]
-        vertices.append((x1, entry if last else y1 - _BOX / 2))
+def _arrow(stops: list[tuple[Point, float]], sideways: bool) -> FancyArrowPatch:
+    (across, along), extent = stops[0]
+    vertices, codes = [(across, along + extent / 2)], [Path.MOVETO]
+    for stop in stops[1:]:
+        (across, along), extent = stop
+        entry = along - extent / 2
+        bend, leaves = (entry - 0.08, entry) if stop is stops[-1] else (entry, along + extent / 2)
+        middle = (vertices[-1][1] + bend) / 2
+        vertices += [(vertices[-1][0], middle), (across, middle), (across, bend), (across, leaves)]
         codes += [Path.CURVE4] * 3 + [Path.LINETO]
-    return FancyArrowPatch(
-        path=Path(vertices, codes), arrowstyle="-|>", mutation_scale=8, color="0.45", lw=0.8
-    )
+    path = Path([_turned(vertex, sideways) for vertex in vertices], codes)
+    return FancyArrowPatch(path=path, arrowstyle="-|>", mutation_scale=8, color="0.45", lw=0.8)

@@ -52,16 +52,16 @@ def draw(sweep: Sweep) -> Figure:
     )
 
 
-def fit(xs: Numbers, ys: Numbers) -> tuple[str, float, list[Real | None]] | None:
+def _fit(xs: Numbers, ys: Numbers) -> tuple[str, float, list[Real | None]] | None:
     """The power law or the exponential that fits best in log y: its kind, its slope and its values."""
-    sizes = [logarithm(y) for y in ys]
-    kept = [index for index, size in enumerate(sizes) if size is not None]
+    sizes = {index: size for index, size in enumerate(map(logarithm, ys)) if size is not None}
+    kept = list(sizes)
     if len(kept) < 2:
         return None
     fits = []
     with precision(256), np.errstate(all="ignore"):
         origin = sizes[kept[0]]
-        rise = np.array([float(sizes[index] - origin) for index in kept])  # type: ignore[operator]
+        rise = np.array([float(sizes[index] - origin) for index in kept])
         for kind, runs in (("power", [logarithm(x) for x in xs]), ("exponential", xs)):
             run = np.array([math.nan if (x := runs[index]) is None else float(arb(x)) for index in kept])
             run -= run.mean()
@@ -124,7 +124,7 @@ def _curves(sweep: Sweep, along: str, others: list[str]) -> Figure:
                 x, lower_scale.positions(curve.trivial), marker="_" * (len(x) == 1), label=label, **style
             )
     for curve, line in zip(curves, list(_bound_lines(upper)), strict=True):
-        if fitted := fit(xs, curve.values):
+        if fitted := _fit(xs, curve.values):
             kind, slope, values = fitted
             text = _fit_label(kind, slope, _labels.symbol_label(named))
             if curve.label:

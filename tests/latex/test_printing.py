@@ -89,7 +89,8 @@ EQUATIONS = [
     (
         26,
         "lemma9",
-        rf"\le 3\varsigma({LAYER}^{{h_\Pi}}+1) w_\Pi r^2 w_\Gamma^2 h_\Pi^2 p T^2 e^{{2T({L}+1)}}({L}+1) B_K B,",
+        rf"\le 3\varsigma({LAYER}^{{h_\Pi}}+1) w_\Pi r^2 w_\Gamma^2 h_\Pi^2 p T^2"
+        rf"e^{{2T({L}+1)}}({L}+1) B_K B,",
     ),
     (27, "lemma9", rf"B = [\max({W},{B})+1][{BT}({W}+1)+2] + {BT} + 2"),
     (28, "lemma10", rf"\le 32\sqrt2 B_\Pi w_\max^{{1.5}} h_\Pi \sqrt{{N T \ln(3+6B_\max {DELTA})}}"),

@@ -11,9 +11,9 @@ def _pairs(table: str) -> dict[str, str]:
 
 
 GREEK = _pairs(
-    "αalpha βbeta γgamma δdelta ϵepsilon εvarepsilon ζzeta ηeta θtheta ϑvartheta ιiota κkappa λlambda μmu µmu "
-    "νnu ξxi πpi ϖvarpi ρrho ϱvarrho σsigma ςvarsigma τtau υupsilon ϕphi φvarphi χchi ψpsi ωomega ℓell "
-    "ΓGamma ΔDelta ΘTheta ΛLambda ΞXi ΠPi ΣSigma ΥUpsilon ΦPhi ΨPsi ΩOmega"
+    "αalpha βbeta γgamma δdelta ϵepsilon εvarepsilon ζzeta ηeta θtheta ϑvartheta ιiota κkappa λlambda μmu "
+    "µmu νnu ξxi πpi ϖvarpi ρrho ϱvarrho σsigma ςvarsigma τtau υupsilon ϕphi φvarphi χchi ψpsi ωomega "
+    "ℓell ΓGamma ΔDelta ΘTheta ΛLambda ΞXi ΠPi ΣSigma ΥUpsilon ΦPhi ΨPsi ΩOmega"
 )
 _MATH = {letter: f"\\{name}" for letter, name in GREEK.items()} | _pairs(
     r"≤\le ≥\ge ≠\ne ≈\approx ≡\equiv ∼\sim ∝\propto ≪\ll ≫\gg ±\pm ∓\mp ×\times ÷\div ·\cdot ⋅\cdot ∘\circ "
@@ -58,12 +58,14 @@ def _character(char: str) -> str:
         return " "
     if char.isascii() and char.isprintable():
         return char
-    base, *marks = unicodedata.normalize("NFD", char)
+    base, *marks = list(unicodedata.normalize("NFD", char))
     if marks and all(map(unicodedata.combining, marks)) and base.isalpha():
         if not base.isascii():  # TeX's accents go on Latin letters only
             return _character(base)
-        letter = rf"\{base}" if base in "ij" and unicodedata.combining(marks[0]) == 230 else base
-        for mark in marks:
+        # TeX sets one accent above a letter, and those below must come after it.
+        above = [mark for mark in marks if unicodedata.combining(mark) == 230][:1]
+        letter = rf"\{base}" if base in "ij" and above else base
+        for mark in [*above, *(mark for mark in marks if unicodedata.combining(mark) != 230)]:
             letter = rf"\{_ACCENTS[mark]}{{{letter}}}" if mark in _ACCENTS else letter
         return letter
     if (plain := unicodedata.normalize("NFKC", char)) != char:

@@ -38,7 +38,7 @@ Introduced = dict[tuple[int, bool], str]
 _FLAWS = {"false as printed": "is false as printed", "proof gap": "has a gap in its printed proof"}
 _STANDINGS = {
     "false as printed": "False as printed.",
-    "proof gap": "This step of the printed proof has a gap.",
+    "proof gap": "The printed proof has a gap.",
 }
 
 
@@ -71,13 +71,33 @@ def standing_notes(statement: Declaration) -> list[Block]:
     return notes
 
 
-def _values_of(result: Result) -> dict[str | Expr, str]:
-    """What stands for each name, and each entry of a named matrix, when the values are put in."""
-    found: dict[str | Expr, Real | None] = {
+def _derived_values(result: Result) -> dict[str, Real]:
+    """Of the named quantities in the formula, and in the trivial bound."""
+    found = {
         name: step.enclosure
         for name, step in result.steps.items()
         if isinstance(step.declaration, Definition)
     }
+    if result.trivial is not None and isinstance(result.statement, Bound) and result.statement.trivial:
+        for node in walk(
+            [result.statement.trivial], lambda node: () if _is_given(node, result) else node.args
+        ):
+            if isinstance(node, Definition) and not (
+                node.name in found or node.shape or _is_given(node, result)
+            ):
+                with contextlib.suppress(InputError):
+                    found[node.name] = result.enclosure_of(node)
+    return {name: value for name, value in found.items() if value is not None}
+
+
+def _is_given(node: Expr, result: Result) -> bool:
+    return isinstance(node, Named) and (node.name in result.inputs or node.name in result.unused)
+
+
+def _values_of(result: Result, derived: dict[str, Real]) -> dict[str | Expr, str]:
+    """What stands for each name, and each entry of a named matrix, when the values are put in."""
+    found: dict[str | Expr, Real | None] = {}
+    found.update(derived.items())
     for node in walk([step.declaration.formula for step in result.steps.values()], shown_below):
         if isinstance(node, Call) and node.function is ENTRY and isinstance(node.args[0], Named):
             with contextlib.suppress(InputError):
@@ -109,18 +129,14 @@ class Passage:
         self.prose = Prose(statement)
         self._given = result.inputs if result else {}
         self._digits = result.shown_digits if result else 0
-        self._found = {
-            name: step.enclosure
-            for name, step in (result.steps.items() if result else ())
-            if step.enclosure is not None and isinstance(step.declaration, Definition)
-        }
-        self._values = _values_of(result) if result else {}
+        self._found = _derived_values(result) if result else {}
+        self._values = _values_of(result, self._found) if result else {}
         e_is_taken = "e" in map(symbol_of, statement.symbols.values())
         self._print = Printer(page.solid_room, e_is_taken=e_is_taken)
         self._substitute = Printer(page.solid_room, self._values, e_is_taken=e_is_taken)
 
     def _worked(self, left: Printed, relation: str, formula: Expr, value: Real | None) -> Chain:
-        """The formula, the formula at the values, and the result; a step that repeats the last is left out."""
+        """The formula, the formula at the values, and the result, leaving out a repeated step."""
         steps = [(RELATIONS[relation], self._print(formula))]
         if value is not None:
             exact = numerals.is_exact(value, max(self._digits, 10))
@@ -160,7 +176,7 @@ class Passage:
             ]
         new: list[Definition] = []
         earlier: dict[str, list[Definition]] = {}
-        seen = set(self._given)
+        seen = {*self._given, *(self.result.unused if self.result else ())}
         for formula in queue:  # it grows as definitions are met
             for node in walk([formula], shown_below):
                 if not isinstance(node, Definition) or node.name in seen:
@@ -250,7 +266,7 @@ class Passage:
                 ]
         if self._fits_in_text(free := self._print(trivial, inline=True)):
             stated = "".join(f" {relation} {number}" for relation, number in steps)
-            return [Paragraph([*spans, " ", Math(f"{free}{stated}"), "."])]
+            return [Paragraph([*spans, " ", Math(f"{free}{stated}"), "." * (not stated.endswith(r"\ldots"))])]
         return [Paragraph(spans), self._display([Chain(self._print(trivial), steps)], ".")]
 
     def remarks(self) -> list[Block]:

@@ -239,7 +239,7 @@ def _times(left: Printed, right: Printed) -> str:
     is_mixed_number = re.fullmatch(r"[0-9.]+", before) and re.match(r"\\frac\{[0-9]", after)
     if after[0].isdigit() or is_mixed_number or r"\ldots" in before or r"\times" in before:
         return r" \cdot "
-    if before.endswith(("!", "|")) and after.startswith("|"):
+    if before.startswith(r"\frac") and after.startswith(r"\frac"):
         return r" \cdot "
     is_word = any(side.startswith(r"\mathrm") for side in (before, after))
     is_compound = any(len(side.pieces) == 1 and side.level == Level.PRODUCT for side in (left, right))

@@ -24,6 +24,10 @@ def functions_in(statements: Iterable[Declaration]) -> list[Function]:
     return list(dict.fromkeys(call.function for call in calls))
 
 
+def _names_itself(function: Function) -> bool:
+    return function.description.startswith((f"{function.name}(", f"{function.name} "))
+
+
 class Prose:
     """Text stays text, except for a whole word that can only be the name of one of these symbols."""
 
@@ -34,7 +38,7 @@ class Prose:
                 if stands_out(name) and (named.symbol or not from_name(name).startswith(r"\mathrm")):
                     self._symbols[name] = symbol_of(named)
         for function in functions_in(statements):
-            if function.description.startswith(f"{function.name}("):
+            if function.latex and _names_itself(function):
                 self._symbols[function.name] = function_symbol(function)
 
     def __call__(self, text: str) -> list[Span]:
@@ -69,6 +73,6 @@ class Prose:
 
     def function(self, function: Function) -> list[Span]:
         """What a function is, as a clause."""
-        if function.description.startswith(f"{function.name}("):
+        if _names_itself(function):
             return self(function.description.rstrip("."))
         return [Math(function_symbol(function)), " is ", *self(function.description.rstrip("."))]

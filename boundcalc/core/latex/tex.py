@@ -24,7 +24,7 @@ def _code(text: str, longest: int = 14) -> str:
     """It may break after a dot or an underscore, and wherever a word grows past `longest`."""
     words = re.findall(rf"[^._]{{1,{longest - 1}}}[._]?|[._]", text)
     spelled = [escape(word).replace(r"\_", r"\char95{}") for word in words]
-    return r"\texttt{" + r"\allowbreak ".join(spelled) + "}"
+    return r"\texttt{" + r"\allowbreak{}".join(spelled) + "}"
 
 
 def _environment(name: str, body: str, opening: str = "") -> str:

@@ -1,9 +1,10 @@
 """All iterated Lie derivatives to depth 6 (n = 3, m = 2), against plain SymPy.
 
-Run: python benchmarks/lie_derivatives.py    (about a minute)
+Run: python benchmarks/lie_derivatives.py    (about two and a half minutes)
 
-Both sides start from the same SymPy fields with SymPy's cache empty, compute each suffix once, and
-end with expanded polynomials. Times are CPU times. The results are compared exactly.
+Both sides start from the same SymPy fields with SymPy's cache empty, and compute each suffix once.
+SymPy runs twice: expanding each derivative, as boundcalc does, and leaving it as a nested expression.
+The ratio is to the faster of the two. Times are CPU times. The expanded results are compared exactly.
 """
 
 import statistics
@@ -31,12 +32,12 @@ def dense_fields(features: list[sympy.Expr], seed: int) -> Fields:
     return [list(sympy.Matrix(matrix) * sympy.Matrix(features)) for matrix in weights]
 
 
-def with_sympy(fields: Fields) -> dict[tuple[int, ...], sympy.Expr]:
+def with_sympy(fields: Fields, tidy: Callable[[sympy.Expr], sympy.Expr]) -> dict[tuple[int, ...], sympy.Expr]:
     found = level = {(): OUTPUT}
     for _ in range(DEPTH):
         gradients = {word: [form.diff(x) for x in STATES] for word, form in level.items()}
         level = {
-            (letter, *word): sympy.expand(sum(g * slope for g, slope in zip(field, gradient, strict=True)))
+            (letter, *word): tidy(sum(g * slope for g, slope in zip(field, gradient, strict=True)))
             for word, gradient in gradients.items()
             for letter, field in enumerate(fields, 1)
         }
@@ -48,10 +49,10 @@ def with_boundcalc(fields: Fields) -> series.LieDerivatives:
     return series.lie_derivatives(series.System(STATES, fields, output=OUTPUT), DEPTH)
 
 
-def timed(function: Callable[[Fields], Any], fields: Fields) -> tuple[float, Any]:
+def timed(function: Callable[..., Any], *arguments: Any) -> tuple[float, Any]:
     clear_cache()
     start = time.process_time()
-    result = function(fields)
+    result = function(*arguments)
     return time.process_time() - start, result
 
 
@@ -60,16 +61,16 @@ def main() -> None:
         "quadratic": dense_fields([x * y for i, x in enumerate(STATES) for y in STATES[i:]], 0),
         "W tanh(x)": dense_fields([sympy.tanh(x) for x in STATES], 1),
     }
-    print(f"{'fields':<10} {'terms':>7} {'SymPy':>9} {'boundcalc':>10} {'ratio':>7}")
+    print(f"{'fields':<10} {'terms':>7} {'expanded':>9} {'nested':>9} {'boundcalc':>10} {'ratio':>7}")
     for name, fields in cases.items():
         ours = statistics.median(timed(with_boundcalc, fields)[0] for _ in range(REPEATS))
-        theirs, expected = timed(with_sympy, fields)
+        nested = timed(with_sympy, fields, lambda form: form)[0]
+        expanded, expected = timed(with_sympy, fields, sympy.expand)
         lie = with_boundcalc(fields)
         assert all(lie[word] == form for word, form in expected.items())
         terms = sum(len(form.args) for form in expected.values())
-        print(
-            f"{name:<10} {terms:>7} {theirs:>7.1f} s {1000 * ours:>7.1f} ms {theirs / ours:>7.0f}", flush=True
-        )
+        times = f"{expanded:>7.1f} s {nested:>7.1f} s {1000 * ours:>7.1f} ms"
+        print(f"{name:<10} {terms:>7} {times} {min(expanded, nested) / ours:>7.0f}", flush=True)
 
 
 if __name__ == "__main__":

@@ -114,7 +114,7 @@ class SystemBounds:
         return f"The series is shown to converge until T = {self.horizon:.6g}."
 
     def __repr__(self) -> str:
-        lines = [f"R_N(F) at T = {input_text(self._common['T'])}, N = {self._common['N']}"]
+        lines = [f"R_N(F) at T = {input_text(self._common['T'])}, N = {input_text(self._common['N'])}"]
         for name, result in self.results.items():
             source = getattr(result.statement.source, "location", "")
             notes = ", ".join(filter(None, [source, "vacuous" * bool(result.vacuous)]))
@@ -148,7 +148,7 @@ def system_bounds(
     if (N is None) == (sample is None):
         raise InputError("give either N, the number of samples, or the sample of initial states itself.")
     points = None if sample is None else _read_sample(system, domain, sample)
-    count = len(points) if points is not None else chen_fliess.theorem1.symbols["N"].read(N)
+    count = fmpq(len(points)) if points is not None else chen_fliess.theorem1.symbols["N"].read(N)
     with precision(BITS):
         measures = Measures(system, domain, control_bounds(system, M), positive(T, "T"))
         lie = None if depth is None else lie_derivatives(system, whole(depth, "depth", 1, MAX_DEPTH))

@@ -48,7 +48,7 @@ class Candidate:
 
 class Candidates:
     def __init__(
-        self, measures: Measures, N: Exact | int, sample: Objects | None, lie: LieDerivatives | None
+        self, measures: Measures, N: Exact, sample: Objects | None, lie: LieDerivatives | None
     ) -> None:
         self.measures, self.sample, self._given_lie = measures, sample, lie
         self.common: dict[str, Any] = measures.common | {"N": N}

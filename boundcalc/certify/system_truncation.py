@@ -68,7 +68,7 @@ def truncation(system: System, control: Control, x0: Any, *, depth: int) -> Trun
         tails, cause = [], ""
         try:
             tails.append(measures.tail(depth, lengths))
-        except (DoesNotApply, NoEnclosure) as reason:
+        except DoesNotApply as reason:
             cause = str(reason)
         lie = LieDerivatives(system, depth + 1)
         lie.extend_to(depth)

@@ -1,5 +1,6 @@
 """Iterated Lie derivatives of the output, and the series that pairs them with the signature."""
 
+import itertools
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,8 @@ from boundcalc.series.suprema import suprema
 from boundcalc.series.systems import System, require_points, require_system
 
 MAX_TERMS = 2_000_000
-_TERMS_A_WORD = 8  # what storing a word costs, beside its terms
+_TERMS_A_WORD = 16  # what storing a word costs, beside its terms
+_FORECAST_WORDS = 16
 
 Level = dict[Word, fmpq_mpoly]
 
@@ -38,6 +40,8 @@ class LieDerivatives:
         """Add the words that are one letter longer, unless that would pass `max_terms`."""
         level, terms = {}, self.terms
         try:
+            if self._forecast() > 3 * max_terms:
+                return False
             for word, polynomial in self.levels[-1].items():
                 for letter, derivative in derivatives(polynomial, self.ring.fields):
                     level[letter, *word] = derivative
@@ -49,6 +53,15 @@ class LieDerivatives:
         self.levels.append(level)
         self.terms = terms
         return True
+
+    def _forecast(self) -> int:
+        """The terms of the next level, from a few words spread over the last, so that a refusal is quick."""
+        stride = len(self.levels[-1]) // _FORECAST_WORDS | 1
+        if stride < 5:
+            return 0
+        chosen = itertools.islice(self.levels[-1].values(), stride // 2, None, stride)
+        found = (derivative for p in chosen for _, derivative in derivatives(p, self.ring.fields))
+        return stride * sum(max(len(derivative), _TERMS_A_WORD) for derivative in found)
 
     def extend_to(self, depth: int) -> None:
         while self.depth < depth:

@@ -136,5 +136,5 @@ def test_refusals(call, message):
 
 
 def test_measuring_loads_neither_the_theories_nor_torch():
-    code = "import sys; from boundcalc.series import *; print({'torch', 'boundcalc.theories'} & set(sys.modules))"
+    code = "import sys, boundcalc.series; print({'torch', 'boundcalc.theories'} & set(sys.modules))"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "set()\n"

@@ -58,9 +58,12 @@ def _odd_product(j: bc.Expr) -> bc.Expr:
 
 # Word by word
 
-_H = bc.param("H", "sum of M^w T^k sup|L_w h| / k! over words of length k = 1, ..., K", at_least=0)
+_H = bc.param("H", "sum over the words of length 1 to K, each with its supremum", at_least=0)
 _H_data = bc.param(
-    "H_data", "the same sum from k = 0, with root mean squares on the sample", latex=r"\hat{H}", at_least=0
+    "H_data",
+    "sum over the words up to length K, each with its root mean square",
+    latex=r"\hat{H}",
+    at_least=0,
 )
 _tail = bc.param("tail", "bound on the sum with suprema over all longer words", latex=r"\tau", at_least=0)
 
@@ -85,8 +88,8 @@ wordwise_data = statement(
 
 # The majorant ODE, and what it gives for Hopfield nets
 
-_Z = bc.param("Z", "|c|^T z(T) for the majorant ODE", latex=r"|c|^\top z(T)", at_least=0)
-_Z_K = bc.param("Z_K", "Taylor polynomial of |c|^T z of degree K, at T", at_least=0)
+_Z = bc.param("Z", "output of the majorant ODE at time T", latex=r"|c|^\top z(T)", at_least=0)
+_Z_K = bc.param("Z_K", "Taylor polynomial of that output, of degree K", at_least=0)
 
 majorant = statement(
     "chen_fliess.majorant",
@@ -274,7 +277,7 @@ remainder = statement(
 )
 
 _E = bc.param(
-    "E", "sum of M^w T^k sup|L_w h| / k! at k = K + 1, with suprema on the reachable set", at_least=0
+    "E", "sum over the words of length K + 1, each with its supremum on the reachable set", at_least=0
 )
 
 smooth_flow = statement(

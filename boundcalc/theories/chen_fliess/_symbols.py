@@ -37,8 +37,8 @@ mu = bc.param("mu", "largest logarithmic norm over the box of controls", latex=r
 # The series
 k = bc.param("k", "length of the word", integer=True, at_least=0)
 K = bc.param("K", "depth at which the series is cut", integer=True, at_least=0)
-Lambda = bc.param("Lambda", "scale in Lambda_k <= Lambda C^k (k!)^s", latex=r"\Lambda", at_least=0)
-C = bc.param("C", "rate in Lambda_k <= Lambda C^k (k!)^s", at_least=0)
+Lambda = bc.param("Lambda", "scale of the growth of Lambda_k", latex=r"\Lambda", at_least=0)
+C = bc.param("C", "rate of the growth of Lambda_k", at_least=0)
 s = bc.param("s", "power of k! in the growth of Lambda_k", default=1, integer=True, at_least=0, at_most=1)
 Lambda_0 = bc.param("Lambda_0", "largest size of the output at time 0", latex=r"\Lambda_0", at_least=0)
 
@@ -60,7 +60,7 @@ def _rest_mpmath(z: Any, s: Any, first: Any) -> Any:
 
 rest = bc.Function(
     "rest",
-    "rest(z, s, j) is the sum of z^k (k!)^(s - 1) over all k >= j",
+    "rest(z, s, j) is the exponential (s = 0) or geometric (s = 1) series in z, from its term of degree j on",
     arb=_rest_arb,
     mpmath=_rest_mpmath,
     exact=lambda z, s, first: fmpq(int(first == 0)) if z == 0 else None,
@@ -72,14 +72,16 @@ def output_bound(formula: Any) -> bc.Definition:
     return bc.define("M_2", formula, "bound on the outputs", at_least=0)
 
 
-GROWTH = "Lambda_k <= Lambda C^k (k!)^s for every k that is summed by rest."
+GROWTH = (
+    "For every k that rest sums, Lambda_k <= Lambda C^k if s = 0, and Lambda_k <= Lambda C^k k! if s = 1."
+)
 CONVERGES = (s * m * M * T * C < 1).because("the series diverges otherwise")
 
 
 def series_sum(formula: Any, **details: Any) -> bc.Definition:
     """The sum in Theorem 1, printed as the paper prints it."""
     latex = r"\sum_{k\ge 0}\frac{(mMT)^k}{k!}\Lambda_k"
-    return bc.define("S", formula, "sum of (m M T)^k Lambda_k / k!", latex=latex, at_least=0, **details)
+    return bc.define("S", formula, "sum of the series in Theorem 1", latex=latex, at_least=0, **details)
 
 
 S = series_sum(Lambda * rest(m * M * T * C, s, 0), requires=CONVERGES, assuming=GROWTH)
@@ -89,6 +91,7 @@ _SHARED = {"N": 1000, "M_1": 1, "k": 3, "K": 6}
 SETTING = bc.Setting(
     [
         *(n, m, M, T, r, N, c_1, ell, a, b, rho, mu, k, K, Lambda, C, s, Lambda_0, M_1, delta, S, M_2),
+        bc.param("Lambda_k", "largest Lie derivative of length k", latex=r"\Lambda_k", at_least=0),
         bc.param("R", "bound on the Rademacher complexity", at_least=0),
     ],
     presets={
@@ -117,9 +120,11 @@ statement = partial(bc.Bound, setting=SETTING)
 
 COMPLEXITY = r"\mathcal{R}_N(\mathcal{F})"
 CONTROLS = "The fields are fixed. One control serves all samples, and each channel stays within M."
-UNIT_OUTPUT = "The output is c^T x(T) with |c| <= 1, and each initial state has norm at most r."
+UNIT_OUTPUT = "The output vector c has norm at most 1, and each initial state has norm at most r."
 BILINEAR = "x' = (u_1 A_1 + ... + u_m A_m) x, and no A_i has spectral norm above a."
-HOPFIELD = "x' = u sigma(x) with an n by n control u, and |sigma^(k)| <= b a^k k! everywhere for all k >= 0."
+HOPFIELD = (
+    "x' = u sigma(x) with an n by n control u, and no k-th derivative of sigma exceeds b a^k k!, for k >= 0."
+)
 
 
 def continuation(radius: str) -> str:

@@ -19,7 +19,8 @@ _LARGEST_PART_COUNT = 12
 _MOST_OPEN_LINKS = 70
 _SHORTLIST = 6
 _RIVALS = 3  # changes that get a short fit, of which the best goes on
-_PATIENCE = 20  # steps without progress before a fresh start
+_PATIENCE = 8  # steps without progress before it starts from elsewhere
+_SHARE_STARTING_AFRESH, _SHARE_BEFORE_POLISHING = 0.5, 0.85
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ class Search:
         self._shortlist = [self._measured({})]  # the best rounded models, of different structures
         self.current = self._empty = Candidate.of({}, samples.loss({}), self.best.bits, len(samples.u))
         self._lowest = math.inf  # of all costs before rounding
-        self._record, self._steps_since_record = math.inf, 0  # since the last fresh start
+        self._record, self._steps_since_record = math.inf, 0  # since the last start
 
     @property
     def best(self) -> Candidate:
@@ -62,10 +63,23 @@ class Search:
     def code(self) -> str:
         return self._encoded(self.best.links)
 
+    def step(self, done: float) -> None:
+        """One step, when the share `done` of the run has passed.
+
+        Which form of hysteresis or coupling a model settles on is luck, and shows early. So the run tries
+        fresh starts first, then builds on the best of them, and at last only rounds.
+        """
+        if done >= _SHARE_BEFORE_POLISHING:
+            self.polish()
+            return
+        if self._steps_since_record >= _PATIENCE:
+            afresh = done < _SHARE_STARTING_AFRESH
+            self.current = self._empty if afresh else self._estimated(self._favourite().links)
+            self._record, self._steps_since_record = self.current.cost, 0
+        self.explore()
+
     def explore(self) -> None:
         """Change the current model's structure, and keep the change unless it is clearly worse."""
-        if self._steps_since_record >= _PATIENCE:
-            self.current, self._record, self._steps_since_record = self._empty, math.inf, 0
         current, random, batch = self.current, self.random, self._batch(32)
         price = current.bit_price
         rivals = [fit(batch, self._grown(batch, current.links), 3) for _ in range(_RIVALS)]
@@ -80,16 +94,19 @@ class Search:
 
     def polish(self) -> None:
         """Round one of the best models again, from its rounded weights or from a new fit."""
-        start = self._shortlist[int(len(self._shortlist) * self.random.random() ** 2)]
+        start = self._favourite()
         links = fit(self._batch(256), start.links, 2) if self.random.random() < 0.4 else start.links
         self._round(links, start.bit_price, attempts=2)
+
+    def _favourite(self) -> Candidate:
+        return self._shortlist[int(len(self._shortlist) * self.random.random() ** 2)]
 
     def _consider(self, new: Candidate) -> None:
         if new.cost < self.current.cost * 1.06:
             new = min(new, self._estimated(fit(self._batch(256), new.links, 3)), key=_cost)
         if new.cost < min(self.current.cost * (1 + self.random.exponential(0.02)), self._record * 1.06):
             self.current = new
-        if new.cost < 0.99 * self._record:
+        if new.cost < 0.975 * self._record:
             self._record, self._steps_since_record = new.cost, 0
         self._lowest = min(self._lowest, new.cost)
         if new.cost < 1.04 * self._lowest:

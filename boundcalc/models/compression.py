@@ -24,7 +24,6 @@ from boundcalc.models.training import channels
 from boundcalc.signals import Dataset
 
 DEFAULT_STEPS = 80
-_SHARE_EXPLORING = 0.75
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -103,7 +102,7 @@ def compress(
     try:
         with suppress(OutOfTime):
             while done < 1:
-                search.explore() if done < _SHARE_EXPLORING else search.polish()
+                search.step(done)
                 step += 1
                 done = min(1, max(step / most, (time.monotonic() - started) / seconds))
                 if progress:

@@ -135,7 +135,7 @@ def test_compression_repeats_and_survives_an_interrupt(small, seen, monkeypatch)
         raise KeyboardInterrupt
 
     monkeypatch.setattr(Search, "polish", interrupt)
-    stopped = models.compress(seen, scale=SCALE, steps=7)
+    stopped = models.compress(seen, scale=SCALE, steps=8)
     assert stopped.interrupted
     assert certify.training(stopped, seen, scale=SCALE).bound < 0.2
 

@@ -1,16 +1,11 @@
 """The built-in statements, by theory and by id."""
 
 import importlib
-import importlib.util
 
 from boundcalc.core.declarations import Bound, statements_in
 from boundcalc.core.errors import InputError, closest
 
-THEORIES = tuple(
-    name
-    for name in ("oscillator", "sharp", "learning", "chen_fliess")
-    if importlib.util.find_spec(f"boundcalc.theories.{name}")
-)
+THEORIES = ("oscillator", "sharp", "learning", "chen_fliess")
 
 
 def statements(*theories: str) -> list[Bound]:

@@ -128,7 +128,7 @@ def _print(outcomes: list[Outcome], unchecked: list[tuple[Bound, str]]) -> None:
         )
     failed = sum(report.failure is not None for report in reports)
     print(
-        f"\n{len(reports) - failed} of {len(reports)} ended as recorded. The ratio is the largest observed/bound."
+        f"\n{len(reports) - failed} of {len(reports)} ended as recorded. Ratio: the largest observed/bound."
     )
 
 
@@ -169,6 +169,10 @@ def check(
         make_folder(witnesses)
     with contextlib.redirect_stdout(sys.stderr):  # what a user's probe prints is not the result
         outcomes = _run(chosen, scale, seed, trials)
+    if junit:
+        write_text(junit, junit_xml(outcomes, unchecked))
+    if witnesses:
+        _save_witnesses(outcomes, witnesses)
     if as_json:
         skipped = [{"id": statement.id, "reason": reason} for statement, reason in unchecked]
         print_json(
@@ -181,10 +185,6 @@ def check(
         )
     else:
         _print(outcomes, unchecked)
-    if junit:
-        write_text(junit, junit_xml(outcomes, unchecked))
-    if witnesses:
-        _save_witnesses(outcomes, witnesses)
     if any(outcome.decisive.failure for outcome in outcomes):
         raise typer.Exit(1)
 

@@ -86,7 +86,7 @@ class Network:
 
 @dataclass(frozen=True, eq=False)
 class Input:
-    """u(t) = bound * ((1 - swing) * level + swing * sin(frequency * t + phase)), one level and phase a group."""
+    """u(t) = bound * ((1 - swing) * level + swing * sin(frequency * t + phase)), for each group."""
 
     bound: float
     swing: float

@@ -142,8 +142,8 @@ def run_trial(tested: Probe, case: Any, scale: Exact) -> Trial:
     """Raises `Skipped` or `NotFinite` for a case that gives no comparison."""
     try:
         seen = tested.measure(case)
-    except ArithmeticError as error:
-        raise NotFinite(f"the probe raised {error!r}") from error
+    except ArithmeticError as cause:
+        raise NotFinite(f"the probe raised {cause!r}") from cause
     if seen is None:
         raise Skipped("the probe returned None")
     if not isinstance(seen, Observation):

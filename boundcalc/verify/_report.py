@@ -119,11 +119,13 @@ def check(
     scale: Any = 1,
     seed: int = 0,
     trials: int | None = None,
+    shrink: bool = True,
     progress: Callable[[float], None] | None = None,
 ) -> Report:
     """Search for a case that breaks `scale` times the probe's bound. The same seed gives the same search.
 
     reaches: the ratio observed/bound that the search must reach for `require` to pass.
+    shrink: False stops at the first counterexample, without seeking the smallest and the worst.
     """
     from boundcalc.verify._search import search  # loads Hypothesis, which `replay` does without
 
@@ -137,14 +139,16 @@ def check(
     if reaches is not None and not reaches > 0:
         raise InputError(f"reaches must be a ratio above 0, not {reaches!r}.")
     factor = SCALE.read(scale)
-    found = search(probe, factor, seed, trials, progress or (lambda fraction: None))
+    found = search(probe, factor, seed, trials, shrink, progress or (lambda fraction: None))
 
     verdict: Verdict = "refuted" if found.smallest else "not_refuted"
     reason = ""
     if not found.smallest and (found.not_finite or found.best is None):
         verdict = "inconclusive"
         reason = found.not_finite or f"no case was admissible; {found.skipped or 'the strategy gave none'}"
-    smallest, closest = (trial and Witness(probe, trial, factor) for trial in (found.smallest, found.best))
+    smallest, closest = (
+        Witness(probe, trial, factor) if trial else None for trial in (found.smallest, found.best)
+    )
     ratios = tuple(found.log10_ratios)
     return Report(
         probe.bound,

@@ -99,7 +99,7 @@ class _Provider(PrimitiveProvider):
         tape, blank = _tape.get(), Choice(0, int(p >= 1), int(p > 0), True)
         return bool(tape.draw(blank, lambda: blank.at(tape.rng.random() < p)))
 
-    def draw_integer(self, min_value: int | None = None, max_value: int | None = None, **_: Any) -> int:  # type: ignore[override]
+    def draw_integer(self, min_value: int | None = None, max_value: int | None = None, **_: Any) -> int:
         low, high = (
             -math.inf if min_value is None else min_value,
             math.inf if max_value is None else max_value,
@@ -108,7 +108,7 @@ class _Provider(PrimitiveProvider):
 
     def draw_float(
         self, *, min_value: float = -math.inf, max_value: float = math.inf, **limits: Any
-    ) -> float:  # type: ignore[override]
+    ) -> float:
         value = _tape.get().draw(Choice(0, min_value, max_value, False))
         return 0.0 if 0 < abs(value) < limits["smallest_nonzero_magnitude"] else value
 
@@ -184,7 +184,7 @@ def _run(cases: SearchStrategy[Any], tape: _Tape, visit: Callable[[Any], None], 
 
 
 def search(
-    tested: Probe, scale: Exact, seed: int, trials: int, progress: Callable[[float], None]
+    tested: Probe, scale: Exact, seed: int, trials: int, shrink: bool, progress: Callable[[float], None]
 ) -> Findings:
     cases = (
         tested.cases
@@ -221,15 +221,14 @@ def search(
             if found.best is None or tape.score > found.best.score:
                 found.best, found.best_choices = trial, tuple(tape.recorded)
             if trial.refutes:
-                last_trial = min(last_trial, found.tried + _TRIALS_AFTER_REFUTING)
+                last_trial = min(last_trial, found.tried + (_TRIALS_AFTER_REFUTING if shrink else 0))
 
     _run(cases, tape, visit, seed)
     if failure is not None:
         raise failure
     if found.best is not None and found.best.refutes:
-        found.smallest = _shrink(
-            tested, cases, scale, found.best, _Tape(rng, _repeat(found.best_choices)), seed
-        )
+        replaying = _Tape(rng, _repeat(found.best_choices))
+        found.smallest = _shrink(tested, cases, scale, found.best, replaying, seed) if shrink else found.best
     return found
 
 

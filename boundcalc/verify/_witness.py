@@ -76,7 +76,7 @@ class Witness:
         return self._trial.refutes
 
     def to_json(self) -> dict[str, Any]:
-        """What `save` writes. Only `id`, `probe`, `scale` and `case` are read back; the rest is for people."""
+        """What `save` writes. Only `id`, `probe`, `scale` and `case` are read back."""
         return {
             "id": self.id,
             "probe": self._probe.name,

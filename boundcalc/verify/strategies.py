@@ -22,6 +22,7 @@ MAX_GROWTH = 10  # growth rate times horizon: beyond it a simulation is slow and
 
 _ZERO, _PLUS, _MINUS, _SATURATED, _UNIFORM = range(5)
 _styles = st.integers(_ZERO, _UNIFORM)
+_alignments = st.integers(0, 3).map([0, _PLUS, 0, _MINUS].__getitem__)
 _seeds = st.integers(0, 999)
 _entry_bounds = magnitudes(1e-6, 100)
 _distances = magnitudes(1e-10, 200)
@@ -36,55 +37,59 @@ def _groups(width: int) -> list[int]:
     return [width // count + (index < width % count) for index in range(count)]
 
 
-def _pattern(style: int, shape: tuple[int, ...], *seed: int) -> Array:
-    """Entries in [-1, 1]."""
-    if style < _SATURATED:
-        return np.full(shape, (0.0, 1.0, -1.0)[style])
-    entries = np.random.default_rng(seed).uniform(-1, 1, shape)
-    return np.sign(entries) if style == _SATURATED else entries.round(2)
+class _Builder:
+    """Draws entries block by block, unless the whole case is aligned.
 
-
-def _draw_network(
-    draw: st.DrawFn, counts: list[list[int]], roles: int, bounds: Sequence[float], *seed: int
-) -> Network:
-    """`bounds` are those of the weights, the biases and the slopes.
-
-    Styles are drawn for the first layer, the last and, with three `roles`, all between. A change of
-    depth therefore leaves the other choices in place.
+    An aligned case has positive weights and pushes every signal one way, up or down. Entries are drawn
+    after sizes and bounds, so that a change of alignment leaves those in place.
     """
-    styles = [(draw(_styles), draw(_styles)) for _ in range(roles)]
-    first, *middle, last = styles
-    weights, biases = [], []
-    layers = zip(pairwise(counts), [first, *middle * (len(counts) - 3), last], strict=True)
-    for j, ((before, after), (weight_style, bias_style)) in enumerate(layers):
-        weights.append(bounds[0] * _pattern(weight_style, (len(after), len(before)), *seed, j, 0))
-        biases.append(bounds[1] * _pattern(bias_style, (len(after),), *seed, j, 1))
-    slope_style = draw(_styles)
-    slopes = _pattern(slope_style if bounds[2] else _ZERO, (len(counts) - 2,), *seed)
-    return Network(counts, weights, biases, slopes.tolist())
 
+    def __init__(self, draw: st.DrawFn) -> None:
+        self.draw, self.seed, self.alignment = draw, draw(_seeds), draw(_alignments)
+        self.blocks = 0
 
-def _moved(network: Network, direction: Network, distance: float, bounds: Sequence[float]) -> Network:
-    """A step against `direction`, cut off at the bounds. An aligned pair therefore starts at the edge."""
+    def style(self, *, is_signal: bool) -> int:
+        return (self.alignment if is_signal else _PLUS) if self.alignment else self.draw(_styles)
 
-    def step(entries: Array, against: Array, bound: float) -> Array:
-        return np.clip(entries - distance * against, -bound, bound)
+    def pattern(self, style: int, *shape: int) -> Array:
+        """Entries in [-1, 1]."""
+        self.blocks += 1
+        if style < _SATURATED:
+            return np.full(shape, (0.0, 1.0, -1.0)[style])
+        entries = np.random.default_rng([self.seed, self.blocks]).uniform(-1, 1, shape)
+        return np.sign(entries) if style == _SATURATED else entries.round(2)
 
-    return Network(
-        network.counts,
-        [step(*pair, bounds[0]) for pair in zip(network.weights, direction.weights, strict=True)],
-        [step(*pair, bounds[1]) for pair in zip(network.biases, direction.biases, strict=True)],
-        step(np.array(network.slopes), np.array(direction.slopes), bounds[2]).tolist(),
-    )
+    def network(self, counts: list[list[int]], bounds: Sequence[float]) -> Network:
+        """`bounds` are those of the weights, the biases and the slopes. Middle layers share a style."""
+        first, middle, last = ((self.style(is_signal=False), self.style(is_signal=True)) for _ in range(3))
+        weights, biases = [], []
+        layers = zip(pairwise(counts), [first, *[middle] * (len(counts) - 3), last], strict=True)
+        for (before, after), (weight_style, bias_style) in layers:
+            weights.append(bounds[0] * self.pattern(weight_style, len(after), len(before)))
+            biases.append(bounds[1] * self.pattern(bias_style, len(after)))
+        slopes = self.pattern(self.style(is_signal=False) if bounds[2] else _ZERO, len(counts) - 2)
+        return Network(counts, weights, biases, slopes.tolist())
 
+    def pair(self, counts: list[list[int]], bounds: Sequence[float], distance: float) -> list[Network]:
+        """The second is a step against a drawn direction, cut off at the bounds: aligned, it steps inward."""
+        first, direction = self.network(counts, bounds), self.network(counts, (1, 1, bounds[2]))
 
-def _pair(
-    draw: st.DrawFn, counts: list[list[int]], roles: int, bounds: Sequence[float], distance: float
-) -> list[Network]:
-    seed = draw(_seeds)
-    first = _draw_network(draw, counts, roles, bounds, seed, 0)
-    direction = _draw_network(draw, counts, roles, (1, 1, bounds[2]), seed, 1)
-    return [first, _moved(first, direction, distance, bounds)]
+        def step(entries: Array, against: Array, bound: float) -> Array:
+            return np.clip(entries - distance * against, -bound, bound)
+
+        second = Network(
+            counts,
+            [step(*both, bounds[0]) for both in zip(first.weights, direction.weights, strict=True)],
+            [step(*both, bounds[1]) for both in zip(first.biases, direction.biases, strict=True)],
+            step(np.array(first.slopes), np.array(direction.slopes), bounds[2]).tolist(),
+        )
+        return [first, second]
+
+    def input(self, channels: int, T: float, bound: float) -> Input:
+        swing, cycles = (0, 0) if self.alignment else (self.draw(_fractions), 3 * self.draw(_fractions))
+        levels = self.pattern(self.style(is_signal=True), channels)
+        phases = math.pi * self.pattern(_UNIFORM if swing else _ZERO, channels)
+        return Input(bound, swing, 2 * math.pi * cycles / T, levels, phases)
 
 
 @st.composite
@@ -93,7 +98,7 @@ def network_pairs(draw: st.DrawFn, *, varsigma: float | None = None, prelu: bool
     sizes, depth = [draw(_widths) for _ in range(MAX_DEPTH + 1)], draw(_depths)
     bounds = (draw(_entry_bounds), draw(_entry_bounds), float(prelu))
     distance = draw(_distances) if varsigma is None else varsigma
-    return _pair(draw, [_groups(size) for size in sizes[: depth + 1]], 3, bounds, distance)
+    return _Builder(draw).pair([_groups(size) for size in sizes[: depth + 1]], bounds, distance)
 
 
 def networks(*, prelu: bool = False) -> st.SearchStrategy[Network]:
@@ -101,18 +106,13 @@ def networks(*, prelu: bool = False) -> st.SearchStrategy[Network]:
     return network_pairs(varsigma=0, prelu=prelu).map(lambda pair: pair[0])
 
 
-def _draw_input(draw: st.DrawFn, channels: int, T: float, bounds: st.SearchStrategy[float]) -> Input:
-    bound, swing, cycles, seed = draw(bounds), draw(_fractions), 3 * draw(_fractions), draw(_seeds)
-    levels, phases = _pattern(draw(_styles), (channels,), seed), _pattern(_UNIFORM, (channels,), seed, 1)
-    return Input(bound, swing, 2 * math.pi * cycles / T, levels, math.pi * phases)
-
-
 @st.composite
 def bounded_inputs(
     draw: st.DrawFn, *, channels: int = 1, T: float = 1, low: float = 1, high: float = 100
 ) -> Input:
     """A smooth function of an array of times, from constant to swinging, whose `bound` is drawn too."""
-    return _draw_input(draw, channels, T, magnitudes(low, high))
+    bound = draw(magnitudes(low, high))
+    return _Builder(draw).input(channels, T, bound)
 
 
 @st.composite
@@ -124,25 +124,22 @@ def oscillator_pairs(
     least: the smallest horizon and input bound. prelu: draw learned slopes in some cases.
     """
     p, q, r, w_Gamma, w_Pi = (draw(widths(1, widest)) for _ in range(5))
-    depth, narrowing = draw(_depths), draw(_fractions)
-    hidden = [w_Pi] + [max(1, round(w_Pi ** (1 - narrowing)))] * (depth - 2)
-    T, slopes = draw(magnitudes(least, 30)), float(prelu and draw(_flags))
-    B_W, B_b, B_Wt, B_bt = (draw(_entry_bounds) for _ in range(4))
+    depth, tapering = draw(_depths), max(0, 2 * draw(_fractions) - 1)
+    hidden = [w_Pi] + [round(w_Pi ** (1 - tapering))] * (depth - 2)
+    T, B_K, steps = draw(magnitudes(least, 30)), draw(magnitudes(least, 100)), draw(widths(1, 40))
+    B_W, B_b, B_Wt, B_bt, *point_sizes = (draw(_entry_bounds) for _ in range(6))
+    distance, slopes, narrowed = draw(_distances), float(prelu and draw(_flags)), draw(_flags)
     # The field's growth rate is at most L + sqrt(L), where L = r w_Gamma B_W^2.
     fastest = (math.sqrt(1 + 4 * MAX_GROWTH / T) - 1) / 2
     B_W = min(B_W, float(f"{fastest / math.sqrt(r * w_Gamma):.2g}"))
 
-    state, inputs, distance = _groups(r), _groups(p), draw(_distances)
-    field = [[*state, *state, *inputs], _groups(w_Gamma), state]
-    readout = [[*state, *inputs, 1], *map(_groups, hidden), _groups(q)]
-    seed = draw(_seeds)
-    points = [draw(_entry_bounds) * _pattern(draw(_styles), (3 * GROUPS,), seed, k) for k in range(2)]
-    return OscillatorPair(
-        fields=_pair(draw, field, 2, (B_W, B_b, slopes), distance),
-        readouts=_pair(draw, readout, 3, (B_Wt, B_bt, slopes), distance),
-        input=_draw_input(draw, len(inputs), T, magnitudes(least, 100)),
-        T=T,
-        steps=draw(widths(1, 40)),
-        points=np.array(points),
-        narrowed=draw(_flags),
+    build, state, inputs = _Builder(draw), _groups(r), _groups(p)
+    fields = build.pair([[*state, *state, *inputs], _groups(w_Gamma), state], (B_W, B_b, slopes), distance)
+    readouts = build.pair(
+        [[*state, *inputs, 1], *map(_groups, hidden), _groups(q)], (B_Wt, B_bt, slopes), distance
     )
+    if build.alignment == _MINUS:
+        for readout in readouts:
+            readout.weights[0][:, -1] *= -1  # time is the one signal that cannot go down
+    points = np.array([size * build.pattern(build.style(is_signal=True), 3 * GROUPS) for size in point_sizes])
+    return OscillatorPair(fields, readouts, build.input(len(inputs), T, B_K), T, steps, points, narrowed)

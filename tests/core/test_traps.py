@@ -101,7 +101,7 @@ def test_delta_1e_minus_5000_is_not_zero():
     [float("nan"), float("inf"), "nan", mpmath.inf, np.float32("nan"), None, True, [1], 1j, "", "1,5", "1/0"],
 )
 def test_what_is_not_a_finite_number_is_refused(bad):
-    with pytest.raises(bc.InputError, match="theorem1: T .horizon."):
+    with pytest.raises(bc.InputError, match=r"theorem1: T \(horizon\)"):
         oscillator.theorem1(preset="case1", T=bad)
 
 

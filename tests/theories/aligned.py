@@ -34,7 +34,7 @@ def _final(v, shift, heun):
             z = z + v["dt"] / 2 * (rate(0, z) + rate(0, z + v["dt"] * rate(0, z)))
     else:
         z = solve_ivp(rate, (0, v["T"]), z, method="DOP853", rtol=1e-13, atol=1e-15).y[:, -1]
-    return z[0], z[r], readout(np.concatenate([z[:r], u, [v["T"]]]))[0]
+    return z[0], z[r], readout(np.concatenate([z[:r], u, [sign * v["T"]]]))[0]
 
 
 def aligned_pair(values, *, heun):

@@ -169,7 +169,7 @@ def test_a_false_statement_says_so_and_names_its_correction():
     doubled = bc.Bound("doubled", "x", 2 * oscillator.lemma8)
     assert (
         "lemma8 is false"
-        in doubled(**{name: 2 for name in oscillator.lemma8(preset="case1").inputs}).warnings[0]
+        in doubled(**dict.fromkeys(oscillator.lemma8(preset="case1").inputs, 2)).warnings[0]
     )
 
 

@@ -36,7 +36,7 @@ TABLE = [
     (lambda B: sharp.net_heun(**case1(B)).value, ["1007", "2107", "90.0"]),
     (lambda B: sharp.bit_count(**case1(B)).value, ["93.3"] * 3),
     (lambda B: oscillator.theorem1.solve("N", target=40, **case1(B)), ["5.5e14", "5.5e16", "2.2e12"]),
-    (lambda B: sharp.net_heun.solve("N", target=40, **case1(B)), ["2.03e6", "8.89e6", "16858"]),
+    (lambda B: sharp.net_heun.solve("N", target=40, **case1(B)), ["2.03e6", "8.89e6", "1.686e4"]),
     (lambda B: sharp.bit_count.solve("N", target=40, **case1(B)), ["17425"] * 3),
 ]
 
@@ -46,6 +46,10 @@ def test_table_for_case1(compute, row):
     for B, printed in zip((1, 10, 0.05), row, strict=True):
         digits = len(printed.partition("e")[0].replace(".", ""))
         assert float(f"{float(compute(B)):.{digits}g}") == float(printed)
+
+
+def test_the_default_radius_is_as_good_as_a_searched_one():
+    assert 16850 < sharp.net_heun.solve("N", target=40, **case1(0.05)) <= 16858
 
 
 @pytest.mark.parametrize(("bits", "risk"), [(32, 39.9993), (16, 39.83), (8, 37.37), (4, 29.76)])
@@ -68,9 +72,7 @@ SMALL |= {"B_W": 0.4, "B_b": 0.3, "B_Wt": 0.6, "B_bt": 0.2, "varsigma": 1e-6}
 @pytest.mark.parametrize("name", ["state", "velocity", "output", "state_perturbation", "output_perturbation"])
 def test_aligned_networks_attain_the_bounds(name, suffix, prelu):
     truth = aligned_pair(SMALL | {"prelu": prelu}, heun=bool(suffix))[name]
-    # With learned slopes the extreme pair is negative, and the readout's time input works against it.
-    attained = 0.3 if prelu and "output" in name else 1 - 1e-4
-    assert attained < truth / getattr(sharp, name + suffix)(**SMALL, prelu=prelu).upper < 1 + 1e-8
+    assert 1 - 1e-4 < truth / getattr(sharp, name + suffix)(**SMALL, prelu=prelu).upper < 1 + 1e-8
 
 
 def test_heun_takes_enough_steps_to_reach_the_horizon():

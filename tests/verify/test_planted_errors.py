@@ -1,4 +1,4 @@
-"""Wrong variants of true bounds. A dense simulation shows that each is false, and the search must find out."""
+"""Wrong variants of true bounds. A dense simulation refutes each, and the search must too."""
 
 import pytest
 
@@ -48,7 +48,7 @@ PLANTED = {
     "time input dropped": (
         output,
         {"D_1": Rt_x * d + r * a + p * B_K + 1},
-        FAINT | {"B_b": 0.01, "B_bt": 0.01},
+        {"B_W": 0.01, "B_b": 0.01, "B_bt": 0.01},
     ),
     "factor r dropped": (
         output,
@@ -58,6 +58,11 @@ PLANTED = {
     "the state's change dropped": (output, {"D_1": r * a + p * B_K + S["n"] * dt + 1}, {}),
     "q for the readout's width": (output, {"Rt_2": q * B_Wt}, {}),
     "the readout's bias dropped": (output, {"H_1": S["H_1"].formula - S["B_bt"]}, FAINT | {"B_bt": 5}),
+    "the readout's slopes ignored": (
+        output,
+        {"Q": bc.matrix([[S["Rt_2"], 0, S["B_bt"]], [m, S["Rt_2"], 1], [0, 0, 1]]) ** (h - 1)},
+        {"prelu": 1, "B_W": 0.01, "B_bt": 5},
+    ),
     "exponent of the depth lost": (output, {"Q": S["Q"].formula.args[0]}, {}),
     "varsigma squared": (change, s**2 * d, {}),
     "Lemma 6 without its exponential": (oscillator.lemma6, T * (p * B_K * L + r * B_b * (w * B_W + 1)), {}),
@@ -90,4 +95,4 @@ def test_planted_error_is_false_and_caught(error):
     variant = bound.where(**edit) if isinstance(edit, dict) else rewritten(bound, edit)
     point = POINT | where
     assert variant(**point).upper < 0.99 * truth(bound, point) < bound(**point).lower
-    assert verify.check(PROBES[bound].against(variant)).verdict == "refuted"
+    assert verify.check(PROBES[bound].against(variant), shrink=False).verdict == "refuted"

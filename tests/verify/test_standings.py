@@ -29,16 +29,21 @@ REACHES = dict.fromkeys(
 
 @pytest.mark.parametrize("id", PROBES)
 def test_verdict_agrees_with_standing(id):
-    verify.check(PROBES[id], reaches=REACHES.get(id)).require()
+    verify.check(PROBES[id], reaches=REACHES.get(id), shrink=False).require()
 
 
-@pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.parametrize("seed", range(1, 10))
 @pytest.mark.parametrize("id", ["oscillator.lemma8", "oscillator.lemma9"])
 def test_other_seeds_refute_too(id, seed):
-    assert verify.check(PROBES[id], seed=seed).verdict == "refuted"
+    assert verify.check(PROBES[id], seed=seed, shrink=False).verdict == "refuted"
 
 
-def test_a_sharp_bound_cannot_lose_three_percent(cli):
+@pytest.mark.parametrize("id", ATTAINED)
+def test_no_sharp_bound_can_lose_three_percent(id):
+    assert verify.check(PROBES[id], scale=0.97, shrink=False).verdict == "refuted"
+
+
+def test_a_refuted_scale_fails_the_command(cli):
     run = cli("check", "sharp.state_heun", "--scale", 0.97, "--json")
     assert (run.status, run.json["checks"][0]["verdict"]) == (1, "refuted")
 

@@ -112,7 +112,7 @@ lemma1_w_Pi = _size(
     "w_Pi",
     r"w_{\Pi}",
     q * ((p * M_Gamma + 1) + 4),
-    "A bracket is probably misplaced, and q (p (M_Gamma + 1) + 4) meant. The two agree for p = 1.",
+    "The readout's input width suggests that q (p (M_Gamma + 1) + 4) is meant. The two agree for p = 1.",
 )
 lemma1_h_Pi = _size(1, "h_Pi", r"h_{\Pi}", H_Pi + 1)
 lemma2_w_Gamma = _size(2, "w_Gamma", r"w_{\Gamma}", 8 * r * bc.ceil(C_Gamma * eps_1**-2))

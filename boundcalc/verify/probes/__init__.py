@@ -9,10 +9,7 @@ from boundcalc.verify._probe import Probe, probes_in
 
 
 def _module(theory: str) -> ModuleType | None:
-    try:
-        return importlib.import_module(f"{__name__}.{theory}") if theory in catalogue.THEORIES else None
-    except ModuleNotFoundError:  # TEMP
-        return None
+    return importlib.import_module(f"{__name__}.{theory}") if theory in catalogue.THEORIES else None
 
 
 def probes_of_theory(theory: str) -> list[Probe]:

@@ -1,4 +1,4 @@
-"""What the probes of `oscillator` and `sharp` share. A pair's parameters are measured, never taken on trust."""
+"""What the probes of `oscillator` and `sharp` share. A pair's parameters are measured from it."""
 
 from collections.abc import Callable, Iterable
 from typing import Any

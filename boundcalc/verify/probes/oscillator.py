@@ -12,7 +12,7 @@ from boundcalc.theories import _symbols as s
 from boundcalc.theories import oscillator
 from boundcalc.verify._comparing import parameter_space
 from boundcalc.verify._networks import Array, Input, Network, OscillatorPair  # noqa: F401 (for replay)
-from boundcalc.verify._probe import evaluate_side
+from boundcalc.verify._probe import Skipped, evaluate_side
 from boundcalc.verify._simulation import observe
 from boundcalc.verify.probes._finite_classes import FiniteClass, finite_classes
 from boundcalc.verify.probes._measures import (
@@ -27,10 +27,9 @@ from boundcalc.verify.probes._measures import (
 _ROUNDING = 2.0**-45  # relative, for a few dozen float64 operations
 
 
-def _describe(pair: OscillatorPair, **more: Any) -> dict[str, Any] | None:
-    """The pair's parameters; None unless it uses ReLU, as the paper assumes."""
+def _describe(pair: OscillatorPair, **more: Any) -> dict[str, Any]:
     if any(slope for net in (*pair.fields, *pair.readouts) for slope in net.slopes):
-        return None
+        raise Skipped("the paper assumes ReLU")
     at = smallest_class(pair) | more
     if pair.narrowed:
         at["L_Gamma"] = max(math.prod(field.layer_norms()) for field in pair.fields)
@@ -65,13 +64,13 @@ def readout_slope(pair: OscillatorPair) -> verify.Observation | None:
 @verify.probe(oscillator.lemma6, cases=pairs(), trials=500)
 def state_size(pair: OscillatorPair) -> verify.Observation | None:
     at, field = _describe(pair), pair.fields[0]
-    return at and peak(pair, lambda motion: (_l1(motion.x, field) + _l1(motion.v, field)).max(axis=0), at)
+    return peak(pair, lambda motion: (_l1(motion.x, field) + _l1(motion.v, field)).max(axis=0), at)
 
 
 @verify.probe(oscillator.lemma7, cases=pairs(), trials=500)
 def state_change(pair: OscillatorPair) -> verify.Observation | None:
     at = _describe(pair, varsigma=field_distance(pair))
-    return at and peak(pair, lambda motion: _l1(motion.x[0] - motion.x[1], pair.fields[0]), at)
+    return peak(pair, lambda motion: _l1(motion.x[0] - motion.x[1], pair.fields[0]), at)
 
 
 @verify.probe(oscillator.lemma8, cases=pairs(), trials=500)
@@ -80,13 +79,13 @@ def readout_change(pair: OscillatorPair) -> verify.Observation | None:
     x = pair.points[0, : len(one.counts[0])]
     at = _describe(pair, varsigma=readout_distance(pair), x_norm=_l1(x, one, 0))
     error = _ROUNDING * _l1(one.envelope(np.abs(x)) + other.envelope(np.abs(x)), one)
-    return at and verify.Observation(_l1(one(x) - other(x), one), error=error, at=at)
+    return verify.Observation(_l1(one(x) - other(x), one), error=error, at=at)
 
 
 @verify.probe(oscillator.lemma9, cases=pairs(), trials=2000)
 def output_change(pair: OscillatorPair) -> verify.Observation | None:
     at = _describe(pair, varsigma=distance(pair))
-    return at and peak(pair, lambda motion: _l1(motion.y[0] - motion.y[1], pair.readouts[0]), at)
+    return peak(pair, lambda motion: _l1(motion.y[0] - motion.y[1], pair.readouts[0]), at)
 
 
 @verify.probe(oscillator.A34, cases=pairs(), trials=250)
@@ -94,7 +93,7 @@ def sample_distance(pair: OscillatorPair) -> verify.Observation | None:
     """d_kappa on one sample. B_Pi cancels from the right side."""
     at, counts = _describe(pair, varsigma=distance(pair), N=1, B_Pi=1), pair.readouts[0].counts[-1]
     seen = observe(pair, lambda motion: np.sqrt((motion.y[0] - motion.y[1]) ** 2 @ counts), heun=False)
-    if at is None or seen is None:
+    if seen is None:
         return None
     times, values, error = seen
     fine, coarse = (math.sqrt(np.trapezoid(values[::k] ** 2, times[::k])) for k in (1, 2))

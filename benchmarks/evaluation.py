@@ -1,0 +1,74 @@
+"""Theorem 1 through the public calls, against SymPy's evalf and lambdify in the same run."""
+
+import resource
+import statistics
+import subprocess
+import sys
+import time
+
+import mpmath
+import sympy
+
+from boundcalc.theories import oscillator
+
+POINTS = 100_000
+FIXED = {"p": 1, "q": 1, "r": 10, "w_Gamma": 40, "w_Pi": 20, "h_Pi": 2, "N": 3200, "delta": "0.05"}
+FIXED |= {"B_W": 10, "B_b": 10, "B_Wt": 10, "B_bt": 10, "B_K": 1, "B_Pi": 1, "B_Phi": 1, "eps_y": 0}
+FORM = oscillator.theorem1.expr
+SYMBOLS = sorted(FORM.free_symbols, key=str)
+
+
+def seconds(work):
+    start = time.process_time()
+    work()
+    return time.process_time() - start
+
+
+def single_evaluations():
+    """Every call has a new T, so that neither side answers from a cache. Rounds alternate."""
+    exact = {symbol: sympy.Rational(FIXED.get(symbol.name, 0)) for symbol in SYMBOLS}
+    T = next(symbol for symbol in SYMBOLS if symbol.name == "T")
+    ours, theirs = [], []
+    for turn in range(7):
+        horizons = [f"{10 + turn}.{k:04d}" for k in range(2000)]
+        points = [exact | {T: sympy.Rational(text)} for text in horizons[:20]]
+        ours.append(seconds(lambda xs=horizons: [oscillator.theorem1(T=x, **FIXED).upper for x in xs]) / 2000)
+        theirs.append(seconds(lambda xs=points: [FORM.evalf(25, subs=x) for x in xs]) / 20)
+    one, other = statistics.median(ours), statistics.median(theirs)
+    print(f"one evaluation: {one * 1e6:.0f} us; evalf {other * 1e3:.1f} ms; ratio {other / one:.0f}")
+
+
+def sweeps():
+    function = sympy.lambdify(SYMBOLS, FORM, "mpmath")
+    for name, start, stop in [("T", 1, 30), ("N", 100, 10**7), ("B_W", 10, 100)]:
+        values = {key: mpmath.mpf(value) for key, value in (FIXED | {"T": 10}).items()}
+        rows = (
+            [x if symbol.name == name else values[symbol.name] for symbol in SYMBOLS]
+            for x in mpmath.linspace(start, stop, POINTS)
+        )
+        over = {name: f"{start}:{stop}:{POINTS}"}
+        ours = seconds(lambda over=over: oscillator.theorem1.sweep(over, T=10, **FIXED).upper)
+        theirs = seconds(lambda rows=rows: [function(*row) for row in rows])
+        print(f"sweep over {name}: {ours:.2f} s; lambdify {theirs:.1f} s; ratio {theirs / ours:.1f}")
+
+
+def whole_commands():
+    command = [sys.executable, "-m", "boundcalc"]
+    case = ["oscillator.theorem1", "--preset", "case1"]
+    times = []
+    for _ in range(5):
+        start = time.perf_counter()
+        subprocess.run([*command, "eval", *case], check=True, stdout=subprocess.DEVNULL)
+        times.append(time.perf_counter() - start)
+    print(f"boundcalc eval: {statistics.median(times):.2f} s of wall-clock time")
+    subprocess.run(
+        [*command, "sweep", *case, "--over", f"T=1:30:{POINTS}"], check=True, stdout=subprocess.DEVNULL
+    )
+    kilobytes = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+    print(f"boundcalc sweep to CSV: peak memory {kilobytes / 1024:.0f} MB")
+
+
+if __name__ == "__main__":
+    whole_commands()
+    single_evaluations()
+    sweeps()

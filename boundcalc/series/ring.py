@@ -47,6 +47,14 @@ def _variables_in(form: sympy.Expr) -> Iterator[sympy.Expr]:
         yield _as_power(form)[0]
 
 
+def _slope(variable: sympy.Expr, x: sympy.Symbol) -> sympy.Expr:
+    if not isinstance(variable, sympy.tanh):
+        return variable.diff(x)
+    # Left unevaluated: SymPy's own rule asks whether the result is zero, which costs more than all the rest.
+    minus_square = sympy.Mul(-1, variable, variable, evaluate=False)
+    return sympy.Mul(sympy.Add(1, minus_square, evaluate=False), variable.args[0].diff(x), evaluate=False)
+
+
 def _product(left: fmpq_mpoly, right: fmpq_mpoly) -> fmpq_mpoly:
     if len(left) * len(right) > _MAX_PRODUCTS:
         raise TooManyTerms(f"a product of polynomials passes the limit of {_MAX_PRODUCTS:,} terms.")
@@ -63,7 +71,7 @@ class Ring:
         fresh = self._add([component for field in system.channels.values() for component in field])
         for _ in range(order):
             found = {
-                (self.index[variable], self.index[x]): variable.diff(x)
+                (self.index[variable], self.index[x]): _slope(variable, x)
                 for variable in fresh
                 for x in self.states
                 if x in variable.free_symbols

@@ -67,7 +67,8 @@ class _Enclosure:
                 ],
             )
         self.cost = 2 * self.values.cost + (self.slopes.cost if self.slopes else 0)
-        self.cost += _COST_OF_A_FUNCTION * sum(v.count_ops() for v in used)
+        # A function of one state costs little, since the boxes share their sides.
+        self.cost += _COST_OF_A_FUNCTION * sum(v.count_ops() for v in used if len(v.free_symbols) > 1)
 
     def __call__(self, boxes: Interval, domain: Domain) -> tuple[Floats, Floats]:
         """A bound for each polynomial and box, and a value that each polynomial attains."""

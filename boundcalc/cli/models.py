@@ -19,8 +19,6 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
-# Starting and leaving Python, and drawing a plot, come out of the budget too.
-_PROCESS_SECONDS, _PLOT_SECONDS = 1.5, 0.7
 
 
 class Recipe(StrEnum):
@@ -118,6 +116,9 @@ def train(
     _check_outputs(out, plot, reading=[data, *([Path(validation)] if validation else [])])
     from boundcalc import models
 
+    # Starting and leaving Python, and drawing a plot, come out of the budget too. The time that loading
+    # torch took shows how slow or busy the machine is.
+    unseen_seconds = 0.5 + 0.7 * (time.monotonic() - started)
     reading: dict[str, Any] = {"dt": dt, "inputs": inputs, "targets": targets, "layout": layout}
     dataset = _read(data, **reading)
     held_out = _validation(validation, reading)
@@ -125,7 +126,7 @@ def train(
     if checkpoint.exists() and not compress:
         err.print(f"Resuming from {checkpoint}.")
     if budget is not None:
-        overhead = time.monotonic() - started + _PROCESS_SECONDS + (_PLOT_SECONDS if plot else 0)
+        overhead = time.monotonic() - started + unseen_seconds
         budget = max(budget - overhead, 1e-3)
     if compress:
         _compress(dataset, out, as_json, scale=scale, seed=seed, steps=steps, budget=budget)

@@ -1,11 +1,10 @@
 """The command line. Commands parse, call and print; they import what is slow only when they run."""
 
-import importlib
-import pkgutil
 import sys
 
 import typer
 
+from boundcalc.cli import bounds, certificates, checks, demo, documents, models, signals, study
 from boundcalc.cli._console import err
 from boundcalc.core.errors import InputError
 
@@ -16,14 +15,8 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for _module in pkgutil.iter_modules(__path__):
-    if not _module.name.startswith("_"):
-        app.add_typer(importlib.import_module(f"{__name__}.{_module.name}").app)
-
-
-@app.callback()
-def _root() -> None:
-    pass
+for _commands in (demo, signals, models, certificates, study, bounds, checks, documents):
+    app.add_typer(_commands.app)
 
 
 def main(arguments: list[str] | None = None) -> None:

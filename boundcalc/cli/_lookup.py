@@ -22,7 +22,7 @@ IdArgument = Annotated[
 Assignments = Annotated[
     list[str] | None,
     typer.Argument(
-        metavar="[NAME=VALUE]...", help="Values, such as N=1e6 or delta=1/20.", show_default=False
+        metavar="NAME=VALUE", help="Values, such as N=1e6 or delta=1/20.", show_default=False
     ),
 ]
 PresetOption = Annotated[

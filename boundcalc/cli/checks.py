@@ -137,7 +137,7 @@ def check(
     ids: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[ID]...", help="Statements, theories or FILE.py. Default: all that is built in."
+            metavar="ID", help="Statements, theories or FILE.py. Default: all that is built in."
         ),
     ] = None,
     scale: Annotated[

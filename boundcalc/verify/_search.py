@@ -27,11 +27,13 @@ from boundcalc.verify._probe import NotFinite, Probe, Skipped, Trial, run_trial
 _RANDOM_SHARE = 0.15
 _STARTS = 4  # climbs that begin; the worse half is dropped after each round
 _TRIALS_AFTER_REFUTING = 150
-_SHRINK_TRIALS = 300
+_SHRINK_TRIALS = 150  # for each of its two stages
+_BISECTIONS = 10
 _SHRINK_MARGIN = math.log10(1.01)  # so that the smallest witness replays on any machine
 
 Score = tuple[float, float]
 _NO_SCORE: Score = (-math.inf, -math.inf)
+_REFUTES: Score = (math.inf, math.inf)
 Outcome = tuple[Score, Choices]
 Plan = Generator[Choices, Outcome, Any]  # yields what to try, and is sent what came of it
 
@@ -153,6 +155,22 @@ def _ascent(trials: int, rng: random.Random) -> Plan:
             outcomes.append((yield from _climb(leader, trials_a_round // len(leaders), rng)))
 
 
+def _simplification(choices: Choices) -> Plan:
+    """Move each choice in turn towards zero, by bisection, for as long as the case still refutes."""
+    yield choices
+    for index in range(len(choices)):
+        too_far = None
+        for _ in range(_BISECTIONS):
+            if index >= len(choices):
+                return
+            kept = choices[index]
+            nearer = kept.at(0 if too_far is None else kept.value / 2 + too_far.value / 2)
+            if nearer in (kept, too_far) or not (nearer.whole or too_far is None):
+                break
+            score, tried = yield (*choices[:index], nearer, *choices[index + 1 :])
+            choices, too_far = (tried, too_far) if score == _REFUTES else (choices, nearer)
+
+
 def _repeat(choices: Choices) -> Plan:
     for _ in range(3):
         yield choices
@@ -227,28 +245,41 @@ def search(
     if failure is not None:
         raise failure
     if found.best is not None and found.best.refutes:
-        replaying = _Tape(rng, _repeat(found.best_choices))
-        found.smallest = _shrink(tested, cases, scale, found.best, replaying, seed) if shrink else found.best
+        found.smallest = _shrink(tested, cases, scale, found, seed) if shrink else found.best
     return found
 
 
-def _shrink(
-    tested: Probe, cases: SearchStrategy[Any], scale: Exact, worst: Trial, tape: _Tape, seed: int
-) -> Trial:
-    smallest, margin, remaining = worst, min(_SHRINK_MARGIN, worst.log10_ratio / 2), _SHRINK_TRIALS
+def _shrink(tested: Probe, cases: SearchStrategy[Any], scale: Exact, found: Findings, seed: int) -> Trial:
+    """Simplify the choices one by one, sizes first, and let Hypothesis's shrinker finish."""
+    assert found.best is not None
+    smallest, choices = found.best, found.best_choices
+    margin, remaining = min(_SHRINK_MARGIN, smallest.log10_ratio / 2), _SHRINK_TRIALS
 
-    def visit(case: Any) -> None:
+    def still_refutes(case: Any) -> bool:
         nonlocal smallest, remaining
         if (remaining := remaining - 1) < 0:
             raise _Finished
         try:
             trial = run_trial(tested, case, scale)
         except Exception:  # a case that cannot be measured is no witness
-            return
-        if trial.refutes and trial.log10_ratio >= margin:
-            smallest = trial  # the shrinker offers only cases simpler than its best so far
+            return False
+        if keeps := trial.refutes and trial.log10_ratio >= margin:
+            smallest = trial  # both stages offer only cases simpler than their best so far
+        return keeps
+
+    def simplify(case: Any) -> None:
+        nonlocal choices
+        if tape.is_playing and still_refutes(case):
+            tape.score, choices = _REFUTES, tuple(tape.recorded)
+
+    def fail_if_refuting(case: Any) -> None:
+        if still_refutes(case):
             raise _Refuted
 
-    with contextlib.suppress(HypothesisException):  # a probe that is not deterministic cannot be shrunk
-        _run(cases, tape, visit, seed)
+    rng = random.Random(seed)
+    if choices:
+        _run(cases, tape := _Tape(rng, _simplification(choices)), simplify, seed)
+        remaining = _SHRINK_TRIALS
+        with contextlib.suppress(HypothesisException):  # a probe that is not deterministic cannot be shrunk
+            _run(cases, _Tape(rng, _repeat(choices)), fail_if_refuting, seed)
     return smallest

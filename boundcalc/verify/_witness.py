@@ -97,7 +97,7 @@ class Witness:
         left = lhs_text(self.statement)
         scaled = "" if self._scale == 1 else f", times {exact_text(self._scale)},"
         return (
-            f"{left if len(left) < 60 else 'the left side'} >= {readable(self._trial.least, 6, 'down')}, "
+            f"{left if len(left) < 100 else 'the left side'} >= {readable(self._trial.least, 6, 'down')}, "
             f"{'but' if self.refutes else 'and'} the bound{scaled} is at most {readable(self._trial.most)}"
             + (f" at {', '.join(values)}" if values else "")
         )

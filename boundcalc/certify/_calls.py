@@ -141,16 +141,19 @@ def confirm(
     """Compute a certificate again, from what `holdout`, `training` or `arrays` was given."""
     recorded = Certificate.load(certificate) if isinstance(certificate, str | os.PathLike) else certificate
     again = _compute(recorded.request, model, data, further)
-    old, new = recorded.to_json(), again.to_json()
-    changed = [name for name in again.hashes if again.hashes[name] != recorded.hashes.get(name)]
-    causes = [f"the hash of the {name} is not the recorded one." for name in changed]
+    changed = [
+        name for name in again.hashes | recorded.hashes if again.hashes.get(name) != recorded.hashes.get(name)
+    ]
+    found = [f"the hash of the {name} is not the recorded one." for name in changed]
     if changed == ["predictions"] and "model" in again.hashes:
-        causes = [
-            "the same model and data give other predictions here: this processor or release rounds otherwise."
-        ]
-    old["hashes"] = {name: value for name, value in old["hashes"].items() if name not in changed}
-    new["hashes"] = {name: value for name, value in new["hashes"].items() if name not in changed}
-    return Confirmation(again, (*causes, *_differences("", old, new)))
+        found = ["the same model and data give other predictions here: this processor rounds otherwise."]
+    rest = replace(recorded, hashes=again.hashes, release=again.release)
+    found += _differences("", rest.to_json(), again.to_json())
+    if found and recorded.release != again.release:
+        found.append(
+            f"boundcalc {recorded.release!r} wrote it, and this is {again.release!r}. Try that release."
+        )
+    return Confirmation(again, tuple(found))
 
 
 def _compute(request: Request, model: Any, data: Any, further: Any) -> Certificate:

@@ -78,6 +78,7 @@ class Certificate:
     norms: dict[str, str]
     hashes: dict[str, str]
     request: Request
+    release: str  # of boundcalc
 
     def to_json(self) -> dict[str, Any]:
         """Plain data, as `save` writes it."""

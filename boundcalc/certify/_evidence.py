@@ -58,7 +58,7 @@ def from_arrays(predictions: ArrayLike, targets: ArrayLike, further: ArrayLike |
         )
     if gap := first_gap(true):
         raise InputError(f"targets{list(gap)} is {true[gap]}. Every target must be finite.")
-    pairs = np.array([_digest(*pair) for pair in zip(predicted, true, strict=True)] if true.ndim > 1 else [])
+    pairs = _keys(predicted, true) if true[0].size >= _VALUES_OF_A_TRAJECTORY else np.empty(0)
     if (twins := _first_repeat(pairs)) and len(np.unique(true[twins[0]])) >= _VALUES_OF_A_TRAJECTORY:
         raise _repeated("the data", twins)
     hashes = {"predictions": _digest(predicted), "targets": _digest(true)}
@@ -66,6 +66,11 @@ def from_arrays(predictions: ArrayLike, targets: ArrayLike, further: ArrayLike |
     if more is not None:
         if not more.ndim or not more.size or more.shape[1:] != true.shape[1:]:
             raise InputError(f"further has shape {more.shape}, and needs samples of shape {true.shape[1:]}.")
+        if len(np.unique(more[0])) >= _VALUES_OF_A_TRAJECTORY:
+            others = _keys(more)
+            _check_apart("further", others, _keys(predicted), "held out too")
+            if twins := _first_repeat(others):
+                raise _repeated("the further predictions", twins)
         hashes["further"] = _digest(more)
     return Evidence(predicted=predicted, targets=true, further=more, hashes=hashes, notes=(_UNKNOWN,))
 
@@ -231,12 +236,17 @@ def _repeated(what: str, twins: tuple[int, int]) -> InputError:
     )
 
 
-def _check_apart(what: str, inputs: NDArray[np.uint64], others: NDArray[np.uint64], where: str) -> None:
+def _check_apart(what: str, inputs: NDArray[Any], others: NDArray[Any], where: str) -> None:
     if len(shared := np.flatnonzero(np.isin(inputs, others))):
         raise InputError(
             f"{len(shared):,} of the {len(inputs):,} {what} samples, first sample {shared[0]}, are {where}. "
             "A guarantee needs data without overlap: if you simulate it, use another seed."
         )
+
+
+def _keys(*arrays: Floats) -> NDArray[Any]:
+    """A hash of each sample."""
+    return np.array([_digest(*sample) for sample in zip(*arrays, strict=True)])
 
 
 def _digest(*arrays: Any) -> str:

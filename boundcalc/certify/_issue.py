@@ -1,6 +1,7 @@
 """Applies the methods to the evidence, and puts what they guarantee into words."""
 
 from dataclasses import dataclass, field, replace
+from importlib.metadata import version
 
 import numpy as np
 from flint import fmpq
@@ -63,6 +64,7 @@ def issue(request: Request, evidence: Evidence) -> Certificate:
         notes=tuple(draft.notes),
         hashes=evidence.hashes,
         request=request,
+        release=version("boundcalc"),
     )
 
 

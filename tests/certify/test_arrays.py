@@ -158,6 +158,7 @@ def test_too_few_samples_for_the_peak(alpha, delta, needed):
         ({"threshold": 1}, "needs alpha"),
         ({"threshold": 1, "alpha": 0.1}, "go together"),
         ({"threshold": 1, "alpha": 0.1, "further": np.ones((5, 3))}, "further has shape"),
+        ({"threshold": 1, "alpha": 0.1, "further": signals()[0]}, "held out too"),
     ],
 )
 def test_bad_options(options, message):

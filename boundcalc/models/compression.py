@@ -2,7 +2,8 @@
 
 import math
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -100,7 +101,7 @@ def compress(
     search = Search(Samples.of(data, exponents, scale), seed, deadline=started + 0.995 * seconds - 0.5)
     step, done, interrupted = 0, 0.0, False
     try:
-        with suppress(OutOfTime):
+        with _one_thread(), suppress(OutOfTime):
             while done < 1:
                 search.step(done)
                 step += 1
@@ -115,6 +116,17 @@ def compress(
     model = compress_code.decode(code).oscillator()
     model.provenance = provenance
     return Compressed(model=model, code=code, scale=scale, interrupted=interrupted)
+
+
+@contextmanager
+def _one_thread() -> Iterator[None]:
+    """The search's calls take under a millisecond each, and on a busy machine threads wait far longer."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
 
 
 def _exponents(data: Dataset) -> Exponents:

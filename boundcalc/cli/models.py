@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 app = typer.Typer()
 
 
-
 class Recipe(StrEnum):
     default = "default"
     paper = "paper"

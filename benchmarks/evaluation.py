@@ -9,12 +9,14 @@ import time
 import mpmath
 import sympy
 
+import boundcalc as bc
 from boundcalc.theories import oscillator
 
 POINTS = 100_000
-FIXED = {"p": 1, "q": 1, "r": 10, "w_Gamma": 40, "w_Pi": 20, "h_Pi": 2, "N": 3200, "delta": "0.05"}
-FIXED |= {"B_W": 10, "B_b": 10, "B_Wt": 10, "B_bt": 10, "B_K": 1, "B_Pi": 1, "B_Phi": 1, "eps_y": 0}
-FORM = oscillator.theorem1.expr
+FIXED = {"w_max": 40, "B_max": 10, "q": 1, "h_Pi": 2, "N": 3200, "delta": "0.05"}
+FIXED |= {"B_K": 1, "B_Pi": 1, "B_Phi": 1, "eps_y": 0}
+# With w_max and B_max written out as maxima, SymPy is many times slower. This is its best case.
+FORM = oscillator.theorem1.where(w_max=bc.param("w_max", above=0), B_max=bc.param("B_max", above=0)).expr
 SYMBOLS = sorted(FORM.free_symbols, key=str)
 
 
@@ -40,7 +42,7 @@ def single_evaluations():
 
 def sweeps():
     function = sympy.lambdify(SYMBOLS, FORM, "mpmath")
-    for name, start, stop in [("T", 1, 30), ("N", 100, 10**7), ("B_W", 10, 100)]:
+    for name, start, stop in [("T", 1, 30), ("N", 100, 10**7), ("B_max", 10, 100)]:
         values = {key: mpmath.mpf(value) for key, value in (FIXED | {"T": 10}).items()}
         rows = (
             [x if symbol.name == name else values[symbol.name] for symbol in SYMBOLS]

@@ -33,16 +33,24 @@ def _exactly_if_possible(function: Function) -> Callable[..., Any]:
     on_balls, on_fractions = _on_balls(function), function.exact
 
     def apply(*args: Any) -> Any:
-        if on_fractions is not None:
-            for arg in args:
-                if type(arg) is not fmpq:
-                    break
-            else:
-                if (value := on_fractions(*args)) is not None:
-                    return value
+        if (
+            on_fractions
+            and all(type(arg) is fmpq for arg in args)
+            and (value := on_fractions(*args)) is not None
+        ):
+            return value
         return on_balls(*[arb(arg) if type(arg) is fmpq else arg for arg in args])
 
-    return apply
+    def apply_to_one(x: Any = None, *more: Any) -> Any:
+        """The usual case, without the loops."""
+        if more or x is None:
+            return apply(x, *more) if more else apply()
+        if type(x) is not fmpq:
+            return on_balls(x)
+        value = on_fractions and on_fractions(x)
+        return on_balls(arb(x)) if value is None else value
+
+    return apply_to_one
 
 
 def _exact_power(base: Real, exponent: Real) -> Real:

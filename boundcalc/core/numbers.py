@@ -3,8 +3,6 @@
 import math
 import numbers
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, TypeAlias
@@ -37,14 +35,19 @@ Exact: TypeAlias = fmpq | Scaled
 Real: TypeAlias = fmpq | arb  # rational for as long as arithmetic allows, then an enclosure
 
 
-@contextmanager
-def precision(bits: int) -> Iterator[None]:
-    """Set Arb's working precision, which is global."""
-    before, ctx.prec = ctx.prec, bits
-    try:
-        yield
-    finally:
-        ctx.prec = before
+class precision:
+    """Set Arb's working precision, which is global. As a class it is several times faster to enter."""
+
+    __slots__ = ("before", "bits")
+
+    def __init__(self, bits: int) -> None:
+        self.bits = bits
+
+    def __enter__(self) -> None:
+        self.before, ctx.prec = ctx.prec, self.bits
+
+    def __exit__(self, *_: object) -> None:
+        ctx.prec = self.before
 
 
 def scaled(mantissa: int, base: int, exponent: int) -> Exact:
@@ -148,8 +151,9 @@ def ends(ball: arb) -> tuple[arb, arb]:
 
 def point_to_mpf(point: arb) -> mpmath.mpf:
     """An exact Arb number as an mpf, without rounding."""
-    mantissa, exponent = point.man_exp()
-    return mpmath.mp.make_mpf(mpmath.libmp.from_man_exp(int(mantissa), int(exponent)))
+    mantissa, exponent = point.man_exp()  # the mantissa is odd, as mpmath keeps it too
+    size = mpmath.libmp.MPZ(abs(int(mantissa)))
+    return mpmath.mp.make_mpf((int(mantissa < 0), size, int(exponent), size.bit_length()))
 
 
 def log10_size(number: Real) -> float:

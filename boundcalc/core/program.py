@@ -19,6 +19,14 @@ _MAX_PROGRAMS = 64
 _OPERANDS_A_LINE = 100  # Python's compiler recurses once for each operand
 
 
+def _small_whole(node: Expr) -> int | None:
+    """Powers from -3 to 3 need none of the back end's care over the length of a fraction."""
+    if isinstance(node, Operation) and node.operator == "neg":
+        size = _small_whole(node.args[0])
+        return size and -size
+    return int(node.text) if isinstance(node, Literal) and node.text in ("1", "2", "3") else None
+
+
 class ConditionFails(Exception):
     """A side condition is not certainly true. Arguments: the condition and its two sides."""
 
@@ -98,6 +106,8 @@ class Program:
     def _operation(self, node: Operation, slots: list[int]) -> int:
         if node.operator == "neg":
             return self._from(node, f"-v{slots[0]}", slots)
+        if node.operator == "^" and not node.shape and (exponent := _small_whole(node.args[1])):
+            return self._from(node, f"v{slots[0]} ** {exponent}", slots[:1] * abs(exponent))
         if node.operator == "^":
             return self._from(
                 node, f"{'matrix_power' if node.shape else 'power'}(v{slots[0]}, v{slots[1]})", slots

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -16,7 +16,7 @@ from boundcalc.core.enclosure import DEFAULT_DIGITS, MAX_DIGITS, approximate, bi
 from boundcalc.core.errors import InputError
 from boundcalc.core.formula import Expr
 from boundcalc.core.inputs import fill_defaults, read_values, refusal, require_all
-from boundcalc.core.numbers import Exact, Real, ends, point_to_mpf, precision
+from boundcalc.core.numbers import Exact, Real, point_to_mpf, precision
 from boundcalc.core.parameters import Named
 from boundcalc.core.program import Program, program_for
 
@@ -62,19 +62,17 @@ class Result:
         found, self._bits = enclose(program, values, self._accuracy)
         self.enclosure: Real = found[program.result]  # a flint.arb, or a flint.fmpq when exact
 
-    @cached_property
-    def _ends(self) -> tuple[mpmath.mpf, mpmath.mpf]:
-        with precision(self._bits):
-            lower, upper = ends(arb(self.enclosure))
-        return point_to_mpf(lower), point_to_mpf(upper)
+    def _end(self, side: Callable[[arb], arb]) -> mpmath.mpf:
+        with precision(self._bits + 32):
+            return point_to_mpf(side(arb(self.enclosure)))
 
     @property
     def lower(self) -> mpmath.mpf:
-        return self._ends[0]
+        return self._end(arb.lower)
 
     @property
     def upper(self) -> mpmath.mpf:
-        return self._ends[1]
+        return self._end(arb.upper)
 
     @cached_property
     def value(self) -> mpmath.mpf:

@@ -232,7 +232,8 @@ def _first_repeat(keys: NDArray[Any]) -> tuple[int, int] | None:
 def _repeated(what: str, twins: tuple[int, int]) -> InputError:
     return InputError(
         f"sample {twins[1]} of {what} repeats sample {twins[0]}. Copies are not independent samples, "
-        "and would make the bound too low. Keep one of each."
+        "and would make the bound too low. If a sample was copied by mistake, remove the copy. If the same "
+        "input can really be drawn twice, do not remove it: that changes the distribution."
     )
 
 

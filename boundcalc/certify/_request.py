@@ -3,7 +3,7 @@
 import math
 import numbers
 from dataclasses import dataclass
-from decimal import Decimal
+from decimal import Context, Decimal
 from typing import Any
 
 from flint import fmpq
@@ -92,7 +92,7 @@ class Request:
 
 def scale_bits(scale: float) -> int:
     """The length of a prefix code for a decimal: Elias's gamma codes of its digits and of its exponent."""
-    _, digits, exponent = Decimal(repr(scale)).normalize().as_tuple()
+    _, digits, exponent = Decimal(repr(scale)).normalize(Context(prec=17)).as_tuple()
     place = 2 * abs(int(exponent)) + (int(exponent) <= 0)
     return sum(2 * number.bit_length() - 1 for number in (int("".join(map(str, digits))), place))
 

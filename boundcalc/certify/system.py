@@ -14,7 +14,7 @@ from boundcalc.certify.system_candidates import Candidate, Candidates
 from boundcalc.certify.system_measures import DoesNotApply, Measures, lowest, text_above
 from boundcalc.core.decimals import input_text, readable
 from boundcalc.core.errors import InputError
-from boundcalc.core.numbers import precision
+from boundcalc.core.numbers import log10_size, precision
 from boundcalc.core.result import Result
 from boundcalc.series.domains import Domain, require_domain
 from boundcalc.series.intervals import NoEnclosure
@@ -163,6 +163,8 @@ def system_bounds(
                 skipped[name] = str(reason)
         with contextlib.suppress(NoEnclosure):
             outputs.append(measures.reachable.largest_affine(system.c, fmpq(0)))
+        # One past the limit on inputs is of no use as a trivial bound.
+        outputs = [bound for bound in outputs if log10_size(bound) < 1e90]
         M_2 = min(outputs, key=lambda bound: arb(bound).upper(), default=None)
         trivial = {} if M_2 is None else {"M_2": text_above(M_2)}
         results = {name: candidate(**trivial) for name, candidate in applied.items()}

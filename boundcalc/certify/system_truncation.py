@@ -47,7 +47,7 @@ class Truncation:
 
     def __repr__(self) -> str:
         return (
-            f"series to depth {self.depth}: {self.value:.12g}\n"
+            f"series to depth {self.depth}: {float(self.value)!r}\n"
             f"flow: {self.flow:.12g}\n"
             f"difference: {abs(self.value - self.flow):.3g}\n"
             f"error bound: {readable(exact(self.error), 3)} ({self.tail.statement.id})"

@@ -26,7 +26,14 @@ class Backend:
 
 
 def _on_balls(function: Function) -> Callable[..., Any]:
-    return matrix_exp if function is MATRIX_EXP else function.arb
+    given = matrix_exp if function is MATRIX_EXP else function.arb
+
+    def apply(*args: Any) -> arb | arb_mat:
+        # Arb's methods do not check their argument's type, so nothing else may flow on to them.
+        value = given(*args)
+        return value if type(value) is arb or type(value) is arb_mat else arb(value)
+
+    return apply
 
 
 def _exactly_if_possible(function: Function) -> Callable[..., Any]:
@@ -38,7 +45,7 @@ def _exactly_if_possible(function: Function) -> Callable[..., Any]:
             and all(type(arg) is fmpq for arg in args)
             and (value := on_fractions(*args)) is not None
         ):
-            return value
+            return fmpq(value)
         return on_balls(*[arb(arg) if type(arg) is fmpq else arg for arg in args])
 
     def apply_to_one(x: Any = None, *more: Any) -> Any:
@@ -48,7 +55,7 @@ def _exactly_if_possible(function: Function) -> Callable[..., Any]:
         if type(x) is not fmpq:
             return on_balls(x)
         value = on_fractions and on_fractions(x)
-        return on_balls(arb(x)) if value is None else value
+        return on_balls(arb(x)) if value is None else fmpq(value)
 
     return apply_to_one
 
@@ -60,7 +67,11 @@ def _exact_power(base: Real, exponent: Real) -> Real:
                 return base**exponent.p
         elif exponent.q == 2 and base.p.is_square() and base.q.is_square():
             return _exact_power(fmpq(base.p.isqrt(), base.q.isqrt()), 2 * exponent)
-    return arb(base) ** exponent
+    return _ball_power(arb(base), exponent)
+
+
+def _ball_power(base: arb, exponent: Real) -> arb:
+    return base**exponent if base.is_finite() else arb("nan")  # Arb takes nan^0 for 1
 
 
 def _shorten(value: Real | arb_mat) -> Real | arb_mat:
@@ -76,7 +87,7 @@ def _unchanged(value: Any) -> Any:
 RIGOROUS = Backend(real, _exactly_if_possible, _exact_power, matrix_power, _shorten)
 
 # Balls alone: as rigorous and faster, for the inner loop of a sweep.
-BALLS = Backend(lambda number: arb(real(number)), _on_balls, pow, matrix_power, _unchanged)
+BALLS = Backend(lambda number: arb(real(number)), _on_balls, _ball_power, matrix_power, _unchanged)
 
 MPMATH = Backend(
     to_mpf,

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self, Unpack, cast, get_args
 
 from boundcalc.core.context import Setting, Source
 from boundcalc.core.errors import InputError
-from boundcalc.core.formula import Condition, Expr, as_formula, walk
+from boundcalc.core.formula import Condition, Expr, as_formula, as_number, walk
 from boundcalc.core.parameters import Domain, Limits, Named
 
 if TYPE_CHECKING:
@@ -220,18 +220,16 @@ class Bound(Declaration):
             if value not in get_args(choices):
                 raise InputError(f"{id}: {option} must be one of {get_args(choices)}, not {value!r}.")
         self.id = id
-        self.lhs = lhs if isinstance(lhs, str) else as_formula(lhs)
+        self.lhs = lhs if isinstance(lhs, str) else as_number(lhs, f"{id}: the left side")
         self.description = description
-        self.trivial = None if trivial is None else as_formula(trivial)
+        self.trivial = None if trivial is None else as_number(trivial, f"{id}: the trivial bound")
         self.standing = standing
         self.correction = correction
         self.remark = remark
         self.follows = tuple(follows)
         self.kind = kind
         self.setting = setting or _NO_SETTING
-        self._state(rhs, requires, assuming, source)
-        if self.shape:
-            raise InputError(f"{id}: the right side is a matrix. Bound one entry of it.")
+        self._state(as_number(rhs, f"{id}: the right side"), requires, assuming, source)
 
     @property
     def rhs(self) -> Expr:

@@ -19,6 +19,7 @@ DEFAULT_DIGITS = 25
 MAX_DIGITS = 1000
 MAX_BITS = 2**17  # enough for exponentials of arguments up to about 1e39000
 _GUARD_BITS = 10
+_MPMATH_BITS = 4096
 
 
 class Inadmissible(InputError):
@@ -131,7 +132,9 @@ def approximate(
     program: Program, values: Mapping[str, Exact], bits: int, lower: mpmath.mpf, upper: mpmath.mpf
 ) -> mpmath.mpf:
     """The result by mpmath, at a precision that puts it inside Arb's enclosure."""
-    for working in _ladder(bits + 64, 4 * MAX_BITS):
+    if bits > _MPMATH_BITS:  # only a vast exponent needs that many, and mpmath would take minutes
+        return upper
+    for working in _ladder(bits + 64, 16 * _MPMATH_BITS):
         with mpmath.workprec(working):
             try:
                 value = program.run(MPMATH, values)[program.result]

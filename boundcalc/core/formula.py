@@ -154,6 +154,7 @@ class Function:
     exact: takes `flint.fmpq` numbers and returns the rational value, or None if there is none.
     latex: the function's symbol. `description` says what it is, in words.
     stepwise: it jumps, or takes only whole numbers, so that it has no useful derivative.
+    arguments: how many it takes; None for one or more.
     max_digits: the most digits that it can give in reasonable time.
     """
 
@@ -166,10 +167,16 @@ class Function:
     exact: Callable[..., Any] | None = None
     latex: str | None = None
     stepwise: bool = False
+    arguments: int | None = None
     max_digits: int | None = None
 
     def __call__(self, *args: Any) -> Expr:
-        return Call(self, [as_formula(arg) for arg in args])
+        if not args if self.arguments is None else len(args) != self.arguments:
+            count = "at least 1" if self.arguments is None else self.arguments
+            raise InputError(
+                f"{self.name} takes {count} argument{'s' * (self.arguments == 2)}, not {len(args)}."
+            )
+        return Call(self, [as_number(arg, f"an argument of {self.name}") for arg in args])
 
 
 class Call(Expr):
@@ -192,6 +199,10 @@ class Condition:
     relation: str
     right: Expr
     reason: str = ""
+
+    def __post_init__(self) -> None:
+        for side in (self.left, self.right):
+            as_number(side, "a side of a condition")
 
     def because(self, reason: str) -> Condition:
         """The same condition, with words that an error will quote."""
@@ -222,6 +233,14 @@ def as_formula(value: Any) -> Expr:
     except InputError as error:
         raise InputError(f"cannot use this in a formula: {error}.") from None
     return -Literal(text[1:]) if text.startswith("-") else Literal(text)
+
+
+def as_number(value: Any, role: str) -> Expr:
+    """As `as_formula`, where a matrix makes no sense."""
+    formula = as_formula(value)
+    if formula.shape:
+        raise InputError(f"{role} is a matrix. Take one entry of it with boundcalc.entry.")
+    return formula
 
 
 def walk(

@@ -13,6 +13,7 @@ from boundcalc.core.kl import kl_inverse_arb, kl_inverse_mpmath
 
 _ZERO, _ONE = fmpq(0), fmpq(1)
 _LARGEST_EXACT_FACTORIAL = 1000
+_unary = functools.partial(Function, arguments=1)
 
 
 def _only_at(point: fmpq, value: fmpq) -> Callable[[fmpq], fmpq | None]:
@@ -51,7 +52,7 @@ def _erfcx_mpmath(x: Any) -> Any:
 
 
 def _logarithm(name: str) -> Function:
-    return Function(
+    return _unary(
         name, arb=arb.log, mpmath=mpmath.ln, sympy=lambda s, x: s.log(x), exact=_only_at(_ONE, _ZERO)
     )
 
@@ -67,9 +68,7 @@ def _extreme(name: str, of_balls: Callable[[arb, arb], arb]) -> Function:
     )
 
 
-EXP = Function(
-    "exp", arb=arb.exp, mpmath=mpmath.exp, sympy=lambda s, x: s.exp(x), exact=_only_at(_ZERO, _ONE)
-)
+EXP = _unary("exp", arb=arb.exp, mpmath=mpmath.exp, sympy=lambda s, x: s.exp(x), exact=_only_at(_ZERO, _ONE))
 MATRIX_EXP = Function("exp", arb=lambda matrix: matrix.exp(), mpmath=mpmath.expm)
 
 
@@ -83,17 +82,17 @@ def exp(x: Any) -> Expr:
 ln = _logarithm("ln")
 log = _logarithm("log")
 
-expm1 = Function(
+expm1 = _unary(
     "expm1", arb=arb.expm1, mpmath=mpmath.expm1, sympy=lambda s, x: s.exp(x) - 1, exact=_only_at(_ZERO, _ZERO)
 )
-log1p = Function(
+log1p = _unary(
     "log1p", arb=arb.log1p, mpmath=mpmath.log1p, sympy=lambda s, x: s.log(1 + x), exact=_only_at(_ZERO, _ZERO)
 )
-sqrt = Function("sqrt", arb=arb.sqrt, mpmath=mpmath.sqrt, sympy=lambda s, x: s.sqrt(x), exact=_rational_sqrt)
-absolute = Function("abs", arb=abs, mpmath=abs, sympy=lambda s, x: s.Abs(x), exact=abs)
+sqrt = _unary("sqrt", arb=arb.sqrt, mpmath=mpmath.sqrt, sympy=lambda s, x: s.sqrt(x), exact=_rational_sqrt)
+absolute = _unary("abs", arb=abs, mpmath=abs, sympy=lambda s, x: s.Abs(x), exact=abs)
 maximum = _extreme("max", arb.max)
 minimum = _extreme("min", arb.min)
-ceil = Function(
+ceil = _unary(
     "ceil",
     arb=arb.ceil,
     mpmath=_snapped(mpmath.ceil),
@@ -101,7 +100,7 @@ ceil = Function(
     exact=lambda x: fmpq(x.ceil()),
     stepwise=True,
 )
-floor = Function(
+floor = _unary(
     "floor",
     arb=arb.floor,
     mpmath=_snapped(mpmath.floor),
@@ -109,14 +108,14 @@ floor = Function(
     exact=lambda x: fmpq(x.floor()),
     stepwise=True,
 )
-factorial = Function(
+factorial = _unary(
     "factorial",
     arb=lambda x: (x + 1).gamma(),
     mpmath=mpmath.factorial,
     sympy=lambda s, x: s.factorial(x),
     exact=_rational_factorial,
 )
-erfcx = Function(
+erfcx = _unary(
     "erfcx",
     "the scaled complementary error function, exp(x^2) erfc(x)",
     arb=_erfcx_arb,
@@ -124,7 +123,7 @@ erfcx = Function(
     sympy=lambda s, x: s.exp(x**2) * s.erfc(x),
     exact=_only_at(_ZERO, _ONE),
 )
-lambertw = Function(
+lambertw = _unary(
     "lambertw",
     "the principal branch of Lambert's W function",
     arb=arb.lambertw,
@@ -140,5 +139,6 @@ klinv = Function(
     mpmath=kl_inverse_mpmath,
     exact=lambda p, c: p if (c == 0 and 0 <= p <= 1) or (p == 1 and c >= 0) else None,
     latex=r"\operatorname{kl}^{-1}",
+    arguments=2,
 )
-pi = Function("pi", arb=arb.pi, mpmath=lambda: +mpmath.pi, sympy=lambda s: s.pi, latex=r"\pi")()
+pi = Function("pi", arb=arb.pi, mpmath=lambda: +mpmath.pi, sympy=lambda s: s.pi, latex=r"\pi", arguments=0)()

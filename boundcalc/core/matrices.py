@@ -8,7 +8,7 @@ import mpmath
 from flint import arb, arb_mat
 
 from boundcalc.core.errors import InputError
-from boundcalc.core.formula import Call, Expr, Function, as_formula
+from boundcalc.core.formula import Call, Expr, Function, as_formula, as_number
 
 MAX_SIZE = 12
 MAX_SQUARINGS = 1000  # the base-2 logarithm of the largest power, and of the largest norm under exp
@@ -35,7 +35,7 @@ ENTRY = Function(
 
 def matrix(rows: Sequence[Sequence[Any]]) -> Expr:
     """A square matrix of formulas."""
-    entries = [as_formula(item) for row in rows for item in row]
+    entries = [as_number(item, "an entry of a matrix") for row in rows for item in row]
     if not 0 < len(rows) <= MAX_SIZE or any(len(row) != len(rows) for row in rows):
         raise InputError(f"a matrix must be square, with 1 to {MAX_SIZE} rows.")
     return Call(MATRIX, entries, (len(rows), len(rows)))
@@ -52,7 +52,7 @@ def entry(of: Expr, row: int, column: int) -> Expr:
     """One entry of a matrix. Rows and columns count from 1, as on paper."""
     if not of.shape or not (1 <= row <= of.shape[0] and 1 <= column <= of.shape[1]):
         raise InputError(f"{of} has no entry ({row}, {column}). Rows and columns count from 1.")
-    return ENTRY(of, row, column)
+    return Call(ENTRY, [of, as_formula(row), as_formula(column)])
 
 
 def _undefined(like: arb_mat) -> arb_mat:

@@ -70,6 +70,10 @@ def exact(value: Any) -> Exact:
         return _rational(int(value), 1)
     if isinstance(value, numbers.Rational):
         return _rational(int(value.numerator), int(value.denominator))
+    if (isinstance(value, arb) and not value.is_exact()) or (hasattr(value, "_mpf_") and callable(value)):
+        raise InputError(
+            "a ball or a constant such as pi is not one exact number. Give its upper or lower end"
+        )
     if hasattr(value, "_mpf_"):
         return _binary(value)
     if isinstance(value, numbers.Real | Decimal):

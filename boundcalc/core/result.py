@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -14,7 +14,8 @@ from boundcalc.core.decimals import exact_text, rounded
 from boundcalc.core.declarations import Bound, Declaration, Definition
 from boundcalc.core.enclosure import DEFAULT_DIGITS, MAX_DIGITS, approximate, bits_for, enclose
 from boundcalc.core.errors import InputError
-from boundcalc.core.formula import Expr
+from boundcalc.core.formula import Call, Expr
+from boundcalc.core.functions import maximum
 from boundcalc.core.inputs import fill_defaults, read_values, refusal, require_all
 from boundcalc.core.numbers import Exact, Real, point_to_mpf, precision
 from boundcalc.core.parameters import Named
@@ -157,8 +158,19 @@ class Result:
 
     @property
     def warnings(self) -> tuple[str, ...]:
-        """One for each statement used that is false as printed or has a gap in its proof."""
-        return standing_warnings(self._program)
+        """One for each statement used that is false as printed or has a gap, and for a misleading input."""
+        return standing_warnings(self._program) + tuple(self._overruled_maxima())
+
+    def _overruled_maxima(self) -> Iterator[str]:
+        """B_max=1000 looks like all entry bounds, but a formula that reads B_W still takes the preset's."""
+        from_preset = {name for name, item in self.inputs.items() if item.origin.startswith("preset")}
+        for symbol in self._program.inputs.values():
+            formula = symbol.formula if isinstance(symbol, Definition) else None
+            if isinstance(formula, Call) and formula.function is maximum:
+                parts = {part.name for part in formula.args if isinstance(part, Named)} & from_preset
+                if len(parts) > 1:  # q alone is no sign: the theorems read it beside w_max
+                    names = ", ".join(sorted(parts))
+                    yield f"{symbol.name} is given, but {names} still come from the preset. Give those too."
 
     def explain(self) -> Explanation:
         """Every step with its formula, value and source, then the assumptions."""

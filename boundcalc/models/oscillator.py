@@ -85,7 +85,10 @@ class Oscillator(nn.Module):
     def forward(self, u: Tensor, dt: float = 0.01) -> Tensor:
         """y (samples, steps, q) from u (samples, steps, p), both at the times 0, dt, 2 dt, ..."""
         y = self._run("outputs", u, dt)
-        return y if self.B_Pi is None else y.clamp(-self.B_Pi, self.B_Pi)
+        if self.B_Pi is None:
+            return y
+        limit = min(self.B_Pi, torch.finfo(y.dtype).max)
+        return y.clamp(-limit, limit)
 
     def states(self, u: Tensor, dt: float = 0.01) -> tuple[Tensor, Tensor]:
         """x and x', each (samples, steps, r)."""

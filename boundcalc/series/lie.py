@@ -32,12 +32,17 @@ class LieDerivatives:
 
     def __init__(self, system: System, max_depth: int) -> None:
         self.system = system
+        self._max_depth = max_depth  # the ring knows its variables' slopes only this far
         self.ring = Ring(system, max_depth)
         self.levels: list[Level] = [{(): self.ring.output}]  # longer words that give zero are left out
         self.terms = len(self.ring.output)
 
     def deepen(self, max_terms: int) -> bool:
         """Add the words that are one letter longer, unless that would pass `max_terms`."""
+        if self.depth >= self._max_depth:
+            raise InputError(
+                f"these go to depth {self._max_depth}. Call lie_derivatives with a larger depth."
+            )
         level, terms = {}, self.terms
         try:
             if self._forecast() > 3 * max_terms:

@@ -99,6 +99,8 @@ def real_array(name: str, values: ArrayLike) -> Floats:
         raise InputError(f"{name} is ragged. Give every sample the same number of steps.") from error
     if array.dtype.kind not in "fiub":
         raise InputError(f"{name} must hold real numbers, not values of type {array.dtype}.")
+    if array.dtype.kind in "iu" and array.size and max(-int(array.min()), int(array.max())) > 2**53:
+        raise InputError(f"{name} holds integers past 2^53, which floats would round. Subtract their offset.")
     single = array.dtype.kind == "f" and array.dtype.itemsize == 4
     return array.astype(np.float32 if single else np.float64, copy=False)
 

@@ -194,9 +194,12 @@ output_perturbation = _output_perturbation(_ODE, state_perturbation)
 output_perturbation_heun = _output_perturbation(_HEUN, state_perturbation_heun)
 output_perturbation_closed = _output_perturbation(_CLOSED, state_perturbation_closed)
 
-# Covering. The centres of cells lie in the class only when no row sum or bias bound narrows it.
-_narrowing = [
-    bound.formula - bound for bound in (R_x, R_v, R_u, R_2, s.Rt_x, s.Rt_u, s.Rt_t, Rt_2, s.B_b1, s.B_b2)
+# Covering. The centres of cells lie in the class only when nothing narrows it.
+_LIMITS = (R_x, R_v, R_u, R_2, s.Rt_x, s.Rt_u, s.Rt_t, Rt_2, s.B_b1, s.B_b2, _L_x, _L_v, _c)
+_narrowing = [bound.formula - bound for bound in _LIMITS]
+_BOX = [
+    "Every entry keeps within its bound: B_W, B_b, B_Wt or B_bt.",
+    "A value given for a, d, K or the like holds on that whole box, or else c_0 = 2 is given too.",
 ]
 _c_0 = bc.define(
     "c_0",
@@ -236,11 +239,11 @@ def _gap_bounds(scheme: _Scheme, output_change: bc.Bound) -> tuple[bc.Bound, bc.
         r"\ln N(\gamma)",
         sum(count * bc.ln(bc.ceil(bc.max(1, needed))) for count, needed in groups),
         "log covering number of the losses divided by M, in the sup norm",
-        assuming=[_SAMPLES[1]],
+        assuming=[*_BOX, _SAMPLES[1]],
         follows=[output_change],
     )
     C = bc.define("C", covering + _confidence, "nats that the union bound spends", at_least=0)
-    theorem = partial(scheme.statement, assuming=_SAMPLES, trivial=_M, kind="theorem")
+    theorem = partial(scheme.statement, assuming=[*_SAMPLES, *_BOX], trivial=_M, kind="theorem")
     chained = 4 * bc.sqrt(2 * P / N) * (bc.sqrt(S) + bc.sqrt(bc.pi) / 2 * bc.erfcx(bc.sqrt(S)))
     return (
         covering,

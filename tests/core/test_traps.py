@@ -5,6 +5,7 @@ import sys
 from decimal import Decimal
 from fractions import Fraction
 
+import flint
 import mpmath
 import numpy as np
 import pytest
@@ -214,3 +215,41 @@ def test_import_loads_nothing_heavy():
         subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
         == "[]\n"
     )
+
+
+@pytest.mark.parametrize("blurred", [flint.arb(1, 0.5), mpmath.pi])
+def test_a_ball_is_not_taken_for_its_midpoint(blurred):
+    with pytest.raises(bc.InputError, match="not one exact number"):
+        value_of(x, x=blurred)
+
+
+@pytest.mark.parametrize(
+    "misuse",
+    [
+        lambda: bc.sqrt(bc.identity(2)),
+        lambda: bc.max(bc.identity(2), x),
+        lambda: bc.identity(2) > 0,
+        lambda: bc.matrix([[bc.identity(2)]]),
+        lambda: bc.Bound("b", "b", x, trivial=bc.identity(2)),
+        lambda: bc.sqrt(x, y),
+        lambda: bc.max(),
+    ],
+)
+def test_arb_never_gets_an_argument_of_the_wrong_type(misuse):
+    with pytest.raises(bc.InputError, match=r"is a matrix|takes"):
+        misuse()
+
+
+def test_a_users_function_may_return_plain_integers():
+    two = bc.Function("two", arb=lambda v: 2, mpmath=lambda v: 2, exact=lambda v: 2)
+    assert_encloses(value_of(bc.exp(two(x)) + bc.exp(two(bc.sqrt(x))), x=3), lambda: 2 * mpmath.exp(2))
+
+
+def test_an_undefined_base_stays_undefined():
+    with pytest.raises(bc.InputError, match="undefined"):
+        value_of(bc.log(x) ** 0, x=-1)
+
+
+def test_the_value_of_a_tower_comes_quickly():
+    result = value_of(bc.exp(x), x="1e3000")
+    assert result.lower <= result.value <= result.upper

@@ -168,8 +168,7 @@ def test_a_false_statement_says_so_and_names_its_correction():
     assert not oscillator.lemma8_corrected(preset="case1").warnings
     doubled = bc.Bound("doubled", "x", 2 * oscillator.lemma8)
     assert (
-        "lemma8 is false"
-        in doubled(**dict.fromkeys(oscillator.lemma8(preset="case1").inputs, 2)).warnings[0]
+        "lemma8 is false" in doubled(**dict.fromkeys(oscillator.lemma8(preset="case1").inputs, 2)).warnings[0]
     )
 
 
@@ -230,3 +229,9 @@ def test_a_given_derived_quantity_replaces_its_inputs():
     assert "w_Gamma" not in result.inputs
     assert any("w_max" in text for text in result.assumptions)
     assert oscillator.theorem1(**DERIVED, L_Gamma=1).upper < result.lower / 100
+
+
+def test_B_max_beside_a_presets_entry_bounds_is_pointed_out():
+    assert not oscillator.theorem1(preset="case1", B_max=1000, w_max=50).warnings
+    (warning,) = oscillator.lemma10(preset="case1", B_max=1000).warnings
+    assert "B_W, B_Wt still come from the preset" in warning

@@ -102,7 +102,7 @@ def test_a_narrowed_class_needs_its_own_members_as_centres():
     def c_0(**given):
         return sharp.log_covering(preset="case1", **given).steps["c_0"].enclosure
 
-    assert (c_0(), c_0(R_x=100), c_0(R_x="99.999"), c_0(B_b2=1)) == (1, 1, 2, 2)
+    assert (c_0(), c_0(R_x=100), c_0(R_x="99.999"), c_0(L_v=1)) == (1, 1, 2, 2)
 
 
 def test_dudley_matches_quadrature_and_the_kl_net_a_root():

@@ -112,7 +112,7 @@ def _growth(name: str, description: str, scale: bc.Expr, rate: bc.Expr, source: 
         Lambda * C**k * bc.factorial(k),
         description=f"constants for Theorem 1's tail, from {description}",
         requires=NOT_EMPTY,
-        assuming=source.assuming,
+        assuming=[*source.assuming, "Every channel of the control has the same bound M."],
         follows=[source],
     )
 
@@ -246,7 +246,11 @@ hopfield_tail = statement(
     c_1 * _odd_product(K + 1) * (_z_net / 2) ** (K + 1) / (a_sigmoid * bc.factorial(K + 1) * (1 - _z_net)),
     description="error of a Hopfield net's series cut at depth K",
     requires=(_z_net < 1).because(_DIVERGES),
-    assuming=[HOPFIELD, "Each channel of the control stays within M."],
+    assuming=[
+        HOPFIELD,
+        "Each channel of the control stays within M.",
+        "c_1 is at least the 1-norm of the output vector; its default needs a unit vector.",
+    ],
     follows=[hopfield_sharp],
 )
 

@@ -1,7 +1,7 @@
 """One training step of the paper's first case, through the fused kernel and through its peers.
 
-    pip install --target /tmp/jax --no-deps jax jaxlib ml_dtypes opt_einsum
-    PYTHONPATH=/tmp/jax python benchmarks/kernel.py
+    pip install --target build/jax --no-deps jax jaxlib ml_dtypes opt_einsum
+    PYTHONPATH=build/jax python benchmarks/kernel.py
 
 JAX is needed here alone; without it, its rows are left out. It needs Linux, and the row for two
 cores, which is wall-clock time, needs an idle machine.

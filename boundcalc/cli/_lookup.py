@@ -21,9 +21,7 @@ IdArgument = Annotated[
 ]
 Assignments = Annotated[
     list[str] | None,
-    typer.Argument(
-        metavar="NAME=VALUE", help="Values, such as N=1e6 or delta=1/20.", show_default=False
-    ),
+    typer.Argument(metavar="NAME=VALUE", help="Values, such as N=1e6 or delta=1/20.", show_default=False),
 ]
 PresetOption = Annotated[
     str | None, typer.Option("--preset", metavar="NAME", help="Start from a preset, such as case1.")

@@ -136,9 +136,7 @@ def _print(outcomes: list[Outcome], unchecked: list[tuple[Bound, str]]) -> None:
 def check(
     ids: Annotated[
         list[str] | None,
-        typer.Argument(
-            metavar="ID", help="Statements, theories or FILE.py. Default: all that is built in."
-        ),
+        typer.Argument(metavar="ID", help="Statements, theories or FILE.py. Default: all that is built in."),
     ] = None,
     scale: Annotated[
         str,

@@ -1,6 +1,8 @@
 """The command line. Commands parse, call and print; they import what is slow only when they run."""
 
+import importlib.metadata
 import sys
+from typing import Annotated
 
 import typer
 
@@ -17,6 +19,21 @@ app = typer.Typer(
 )
 for _commands in (demo, signals, models, certificates, study, bounds, checks, documents):
     app.add_typer(_commands.app)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"boundcalc {importlib.metadata.version('boundcalc')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_print_version)
+    ] = False,
+) -> None:
+    """Typer takes options that come before a command from here."""
 
 
 def main(arguments: list[str] | None = None) -> None:

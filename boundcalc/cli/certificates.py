@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from boundcalc.cli._console import JsonFlag, err, print_json
-from boundcalc.cli.models import Inputs, Layout, Step, Targets, _read
+from boundcalc.cli._datasets import Inputs, Layout, Step, Targets, read_dataset
 from boundcalc.core.errors import InputError
 from boundcalc.core.files import check_writable, write_text
 
@@ -133,7 +133,9 @@ def confirm(
 
 
 def _read_both(data: Path, further: Path | None, **reading: Any) -> tuple[Any, Any]:
-    return _read(data, **reading), None if further is None else _read(further, **reading | {"targets": None})
+    return read_dataset(data, **reading), None if further is None else read_dataset(
+        further, **reading | {"targets": None}
+    )
 
 
 def _check_outputs(outputs: list[Path], reading: list[Path | None]) -> None:

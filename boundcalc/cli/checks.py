@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 _PANEL = "Check"
+_NO_PROBE = "it has no probe"
 
 
 def _select(ids: list[str]) -> tuple[dict[Bound, list[Probe]], list[tuple[Bound, str]]]:
@@ -45,11 +46,9 @@ def _select(ids: list[str]) -> tuple[dict[Bound, list[Probe]], list[tuple[Bound,
                     chosen[item] = probes
             if statement not in chosen:
                 unchecked[statement] = _why_unchecked(statement, steps, built_in=path is None)
-    if not chosen:
-        statement, reason = next(iter(unchecked.items()))
-        raise InputError(
-            f"nothing to check: {statement.id}: {reason}. Add a probe, or name another statement."
-        )
+    # A file whose lemmas were never probed must not pass CI.
+    if not chosen and (forgotten := [item.id for item, reason in unchecked.items() if reason == _NO_PROBE]):
+        raise InputError(f"nothing to check: {forgotten[0]} has no probe. Add one with @verify.probe.")
     return chosen, list(unchecked.items())
 
 
@@ -67,7 +66,7 @@ def _why_unchecked(statement: Bound, steps: list[Bound], *, built_in: bool) -> s
         return "cited only"
     if statement.kind == "definition":
         return "a definition"
-    return "proved in the docs; no probe can measure it" if built_in else "it has no probe"
+    return "proved in the docs; no probe can measure it" if built_in else _NO_PROBE
 
 
 def _run(chosen: dict[Bound, list[Probe]], scale: str, seed: int, trials: int | None) -> list[Outcome]:
@@ -111,7 +110,8 @@ def _print(outcomes: list[Outcome], unchecked: list[tuple[Bound, str]]) -> None:
 
     reports = [outcome.decisive for outcome in outcomes]
     table = Table(box=None, pad_edge=False)
-    for title in ("id", "standing", "verdict", "ratio"):
+    table.add_column("id", no_wrap=True)
+    for title in ("standing", "verdict", "ratio"):
         table.add_column(title, overflow="fold")
     for report in reports:
         verdict = Text(

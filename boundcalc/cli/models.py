@@ -2,7 +2,6 @@
 
 import math
 import time
-import warnings
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from boundcalc.cli._console import JsonFlag, err, print_json, progress, warn
+from boundcalc.cli._datasets import Inputs, Layout, Step, Targets, read_dataset
 from boundcalc.core.errors import InputError, require_extra
 from boundcalc.core.files import check_writable
 
@@ -39,16 +39,8 @@ def _size(name: str, meaning: str) -> Any:
     return typer.Option(name, help=meaning, metavar="N", show_default=False, rich_help_panel="Architecture")
 
 
-def _file_option(metavar: str, meaning: str) -> Any:
-    return typer.Option(metavar=metavar, help=meaning, show_default=False, rich_help_panel="Reading DATA")
-
-
 Data = Annotated[Path, typer.Argument(metavar="DATA", help="A dataset: .npz, .mat, .AT2, CSV or text.")]
 Device = Annotated[str, typer.Option(metavar="NAME", help="A torch device: cpu, cuda, cuda:1 ...")]
-Step = Annotated[float | None, _file_option("SECONDS", "The time step, for a file that states none.")]
-Inputs = Annotated[str | None, _file_option("A,B", "The columns or variables that hold u.")]
-Targets = Annotated[str | None, _file_option("A,B", "The columns or variables that hold y.")]
-Layout = Annotated[str | None, _file_option("AXES", "The axes of its arrays, such as steps,samples.")]
 
 
 @app.command()
@@ -119,7 +111,7 @@ def train(
     # torch took shows how slow or busy the machine is.
     unseen_seconds = 0.5 + 0.7 * (time.monotonic() - started)
     reading: dict[str, Any] = {"dt": dt, "inputs": inputs, "targets": targets, "layout": layout}
-    dataset = _read(data, **reading)
+    dataset = read_dataset(data, **reading)
     held_out = _validation(validation, reading)
     checkpoint = out.with_name(out.name + ".checkpoint")
     if checkpoint.exists() and not compress:
@@ -193,7 +185,7 @@ def predict(
     if out:
         check_npz_name(out)
     oscillator = models.load(model)
-    dataset = _read(data, dt=dt, inputs=inputs, targets=targets, layout=layout)
+    dataset = read_dataset(data, dt=dt, inputs=inputs, targets=targets, layout=layout)
     if dataset.y is None and not (out or plot):
         raise InputError(f"{data} has no targets to measure an error on. Add --out DATA.npz or --plot FILE.")
     cautions = extrapolations(oscillator, dataset)
@@ -270,27 +262,13 @@ def _check_outputs(out: Path | None, plot: Path | None, *, reading: list[Path]) 
             raise InputError(f"writing {path} would overwrite an input. Choose another name.")
 
 
-def _read(path: Path, *, inputs: str | None, targets: str | None, **options: Any) -> "Dataset":
-    from boundcalc import signals
-
-    for option, text in (("inputs", inputs), ("targets", targets)):
-        if text is not None:
-            names = [name.strip() for name in text.split(",")]
-            options[option] = [int(name) if name.isdecimal() else name for name in names]
-    with warnings.catch_warnings(record=True, action="always") as notes:
-        dataset = signals.load(path, **options)
-    for note in notes:
-        warn(str(note.message))
-    return dataset
-
-
 def _validation(text: str | None, reading: dict[str, Any]) -> "Dataset | float | None":
     if text is None:
         return None
     try:
         return float(text)
     except ValueError:
-        return _read(Path(text), **reading)
+        return read_dataset(Path(text), **reading)
 
 
 def _finite(number: float | None) -> float | None:

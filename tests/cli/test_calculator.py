@@ -144,3 +144,8 @@ def test_a_users_own_file(cli, tmp_path):
     assert "It declares half" in cli("eval", f"{path}:other").stderr
     (tmp_path / "broken.py").write_text("\n1 / 0\n")
     assert "broken.py, line 2: ZeroDivisionError" in cli("list", tmp_path / "broken.py").stderr
+
+
+def test_version(cli):
+    run = cli("--version")
+    assert (run.status, run.stdout.split()[0]) == (0, "boundcalc")

@@ -58,3 +58,9 @@ def test_nothing_in_the_printed_theory_is_left_out():
             or statement.standing == "cited only"
             or statement.kind == "definition"
         )
+
+
+def test_what_cannot_be_checked_is_listed(cli):
+    run = cli("check", "oscillator.lemma1", "--json")
+    assert (run.status, run.json["checks"]) == (0, [])
+    assert run.json["unchecked"] == [{"id": "oscillator.lemma1", "reason": "cited only"}]

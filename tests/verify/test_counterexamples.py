@@ -11,8 +11,10 @@ from scipy.integrate import solve_ivp
 from boundcalc.theories import oscillator
 from boundcalc.verify import strategies
 from boundcalc.verify._networks import Input, Network, OscillatorPair
-from boundcalc.verify._probe import evaluate_side
+from boundcalc.verify._probe import evaluate_side, run_trial
 from boundcalc.verify._simulation import observe
+from boundcalc.verify.probes import probes_of_theory
+from boundcalc.verify.probes._small_systems import SmallSystem
 from boundcalc.verify.probes.oscillator import output_change, readout_change
 
 
@@ -174,3 +176,11 @@ def test_grouped_simulation_agrees_with_dense_networks_within_its_error(case):
 def test_strategies_keep_their_promises(networks, signal):
     assert networks[0].distance(networks[1]) <= 0.01 + 1e-13
     assert np.abs(signal(np.linspace(0, 3, 50))).max() <= signal.bound * (1 + 1e-15)
+
+
+def test_underflow_at_a_zero_state_is_no_counterexample():
+    probe = next(
+        item for item in probes_of_theory("chen_fliess") if item.bound.id == "chen_fliess.bilinear_tail"
+    )
+    at_zero = SmallSystem("linear", np.ones((1, 1, 1)), np.zeros((1, 1)), np.ones((3, 2, 1)), 1.0, 0.5, 0)
+    assert not run_trial(probe, at_zero, 1).refutes

@@ -21,6 +21,7 @@ from boundcalc.series.scalars import Floats
 _EIGHTHS = st.integers(-8, 8).map(lambda k: k / 8)
 _PIECES = 2
 _SUBSTEPS = 6
+_UNDERFLOW = 1e-280  # the series is summed in intervals, whose midpoints carry about 1e-301 even at zero
 _SIGMOIDS: dict[str, Callable[[Floats], Floats]] = {
     "tanh": np.tanh,
     "logistic": lambda x: 1 / (1 + np.exp(-x)),
@@ -95,7 +96,7 @@ class SmallSystem:
     def outputs(self, T: float) -> tuple[Floats, float]:
         """y(T) for each control and sample, and an estimate of the error from halving the step."""
         coarse, fine = self._integrate(T, _SUBSTEPS), self._integrate(T, 2 * _SUBSTEPS)
-        return fine, float(abs(fine - coarse).max() + 1e-13 * (abs(fine).max() + self.r))
+        return fine, float(abs(fine - coarse).max() + 1e-13 * (abs(fine).max() + self.r) + _UNDERFLOW)
 
     def _integrate(self, T: float, substeps: int) -> Floats:
         x = np.repeat(self.sample[None], len(self.controls), axis=0)

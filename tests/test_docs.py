@@ -34,7 +34,7 @@ def run_commands(text, cli):
         program, *arguments = shlex.split(command, comments=True)
         assert program == "boundcalc"
         run = cli(*arguments)
-        assert run.status == (1 if "# exits 1" in command else 0), f"{command}\n{run.stderr}"
+        assert run.status == 0, f"{command}\n{run.stderr}"
         matches = doctest.OutputChecker().check_output(expected, run.stdout, FLAGS)
         assert matches or not expected.strip(), f"{command}\n{run.stdout}"
 

@@ -48,16 +48,14 @@ def _exactly_if_possible(function: Function) -> Callable[..., Any]:
             return fmpq(value)
         return on_balls(*[arb(arg) if type(arg) is fmpq else arg for arg in args])
 
-    def apply_to_one(x: Any = None, *more: Any) -> Any:
+    def apply_to_one(x: Any) -> Any:
         """The usual case, without the loops."""
-        if more or x is None:
-            return apply(x, *more) if more else apply()
         if type(x) is not fmpq:
             return on_balls(x)
         value = on_fractions and on_fractions(x)
         return on_balls(arb(x)) if value is None else fmpq(value)
 
-    return apply_to_one
+    return apply_to_one if function.arguments == 1 else apply
 
 
 def _exact_power(base: Real, exponent: Real) -> Real:

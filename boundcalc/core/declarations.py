@@ -78,17 +78,18 @@ class Declaration(Expr):
                 raise InputError(f"{self.id}: two different declarations are named {node.name}. Rename one.")
         return found
 
+    def _used(self) -> list[Declaration]:
+        return [node for node in walk([self], parts) if isinstance(node, Declaration)]
+
     @property
     def assumptions(self) -> tuple[str, ...]:
         """Its own assumptions and those of everything that it uses."""
-        used = [node for node in walk([self], parts) if isinstance(node, Declaration)]
-        return tuple(dict.fromkeys(text for node in [self, *used] for text in node.assuming))
+        return tuple(dict.fromkeys(text for node in [self, *self._used()] for text in node.assuming))
 
     @property
     def conditions(self) -> tuple[Condition, ...]:
         """Its own side conditions and those of everything that it uses."""
-        used = [node for node in walk([self], parts) if isinstance(node, Declaration)]
-        return tuple({repr(item): item for node in used for item in node.requires}.values())
+        return tuple({repr(item): item for node in self._used() for item in node.requires}.values())
 
     def __call__(self, /, *, preset: str | None = None, digits: int | None = None, **values: Any) -> Result:
         """Evaluate rigorously. A derived quantity may be given, and its inputs are then not needed."""

@@ -13,6 +13,7 @@ from boundcalc.core.errors import InputError
 from boundcalc.core.files import (
     atomic_path,
     csv_text,
+    make_folder,
     read_document,
     read_text,
     write_document,
@@ -93,13 +94,8 @@ class Folder:
         self._runs, self._checkpoints = (root / part / grid.name for part in ("runs", "checkpoints"))
 
     def create(self) -> None:
-        try:
-            for folder in (self._runs, self._checkpoints):
-                folder.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise InputError(
-                f"cannot make the folder {error.filename}: {error.strerror}. Choose another."
-            ) from error
+        for folder in (self._runs, self._checkpoints):
+            make_folder(folder)
         write_text(self._checkpoints.parent / ".gitignore", "*\n")
 
     def key(self, run: Run) -> tuple[str, ...]:

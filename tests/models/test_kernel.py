@@ -13,8 +13,8 @@ import torch
 from llvmlite import ir
 
 from boundcalc.models import Oscillator
+from boundcalc.models.kernel import batch, tape, threads
 from boundcalc.models.kernel import compile as compiler
-from boundcalc.models.kernel import threads
 from boundcalc.models.kernel.passes import emit_worker
 from boundcalc.models.kernel.vectors import Code, Target
 
@@ -121,7 +121,7 @@ def test_code_for_other_machines_uses_their_full_vectors(triple, cpu, features, 
     function = ir.Function(module, ir.FunctionType(ir.VoidType(), [ir.IntType(8).as_pointer()]), "worker")
     builder = ir.IRBuilder(function.append_basic_block("entry"))
     code = Code(builder, Target.of(triple, features), 4)
-    emit_worker(code, Oscillator(**SMALLEST).architecture, function.args[0], is_backward=True)
+    emit_worker(code, Oscillator(**SMALLEST).architecture, function.args[0], "backward")
     builder.ret_void()
     parsed = llvm.parse_assembly(str(module))
     parsed.verify()
@@ -140,6 +140,48 @@ def test_results_do_not_depend_on_the_threads(openmp, thread_count, monkeypatch)
     alone = results(model, u)
     thread_count(3)
     assert all(map(torch.equal, results(model, u), alone))
+
+
+@pytest.mark.parametrize("most_bytes", [1, 400_000])
+def test_a_batch_taped_in_pieces_gives_the_same_bits(most_bytes, thread_count, monkeypatch):
+    thread_count(1)
+    model = model_of(UNEVEN)
+    u = inputs_for(model, 43, 50)
+    whole = results(model, u)
+    monkeypatch.setattr(tape, "MOST_BYTES", most_bytes)  # one tile a tape, or two of the six
+    assert all(map(torch.equal, results(model, u), whole))
+
+
+@pytest.mark.parametrize("most_bytes", [1, tape.MOST_BYTES])
+def test_a_half_tile_gives_the_same_bits(most_bytes, thread_count, monkeypatch):
+    model = model_of(UNEVEN)
+    u = inputs_for(model, 19, 20)
+    thread_count(1)
+    monkeypatch.setattr(compiler, "host", lambda: Target(32, 16, x86=False))
+    whole, worker, widths = results(model, u), compiler.worker, set()
+    monkeypatch.setattr(batch, "_WORTH_COMPILING", 0)
+    monkeypatch.setattr(tape, "MOST_BYTES", most_bytes)
+    monkeypatch.setattr(compiler, "worker", lambda *key: widths.add(key[1].row_bytes) or worker(*key))
+    assert all(map(torch.equal, results(model, u), whole))
+    assert widths == {32, 64}
+
+
+def test_a_tape_in_use_is_not_lent_again():
+    model = model_of(CASE1, torch.float32)
+    first, second = (inputs_for(model, 20, 30).requires_grad_() for _ in range(2))
+    (alone,) = torch.autograd.grad(model(first).sum(), first)
+    pending = model(first).sum()
+    for _ in range(2):
+        model(second).sum().backward()
+        assert torch.equal(torch.autograd.grad(pending, first, retain_graph=True)[0], alone)
+
+
+def test_a_tape_may_be_moved_by_torchs_hooks():
+    model = model_of(UNEVEN)
+    u = inputs_for(model, 11, 9)
+    in_place = results(model, u)
+    with torch.autograd.graph.saved_tensors_hooks(torch.clone, torch.clone):
+        assert all(map(torch.equal, results(model, u), in_place))
 
 
 def test_it_follows_torchs_thread_count(thread_count, monkeypatch):

@@ -10,10 +10,10 @@ from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 
 from boundcalc.models.architecture import Architecture
-from boundcalc.models.kernel.passes import emit_worker
+from boundcalc.models.kernel.passes import Pass, emit_worker
 from boundcalc.models.kernel.vectors import Code, Target
 
-_requested: dict[str, tuple[Architecture, Target, int, bool]] = {}
+_requested: dict[str, tuple[Architecture, Target, int, Pass]] = {}
 
 
 @functools.cache
@@ -25,8 +25,8 @@ def host() -> Target:
 @intrinsic(prefer_literal=True)
 def _emit(typing_context: Any, name: Any, job: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        architecture, target, number_bytes, is_backward = _requested[name.literal_value]
-        emit_worker(Code(builder, target, number_bytes), architecture, arguments[1], is_backward=is_backward)
+        architecture, target, number_bytes, kind = _requested[name.literal_value]
+        emit_worker(Code(builder, target, number_bytes), architecture, arguments[1], kind)
 
     return numba.void(name, job), generate
 
@@ -40,9 +40,9 @@ def _source() -> bytes:
 
 
 @functools.cache
-def worker(architecture: Architecture, target: Target, number_bytes: int, is_backward: bool) -> Any:
+def worker(architecture: Architecture, target: Target, number_bytes: int, kind: Pass) -> Any:
     """A C function `void worker(Job *)`."""
-    request = (architecture, target, number_bytes, is_backward)
+    request = (architecture, target, number_bytes, kind)
     machine = cpu_target.target_context.codegen().magic_tuple()
     name = "worker_" + hashlib.sha256(repr((request, machine)).encode() + _source()).hexdigest()[:24]
     _requested[name] = request

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import accumulate
 
 from boundcalc.models.architecture import Layer
-from boundcalc.models.kernel.products import Finish, add_outer_products, matrix_times_rows
+from boundcalc.models.kernel.products import Finish, Initial, Matrix, OuterProducts, multiply
 from boundcalc.models.kernel.vectors import Code, Index, Pointer, Value
 
 
@@ -15,9 +16,9 @@ class Frame:
         self.rows = 0
         self.inputs = [self._take(layer.inputs + 1) for layer in layers]  # a row of ones meets the bias
         self.adjoints = [self._take(layer.outputs) for layer in layers]  # of W z + b
-        # PReLU's output does not tell the sign of its input when the slope is 0 or less.
-        self.before_slope = [self._take(0 if layer.slope is None else layer.outputs) for layer in layers]
         self.rows |= 1  # an odd stride spreads a run of frames over all of the cache's sets
+        # On the tape, the hidden units follow one another.
+        *self.units, self.hidden = accumulate((layer.outputs for layer in layers[:-1]), initial=0)
 
     def _take(self, rows: int) -> int:
         self.rows += rows
@@ -25,100 +26,105 @@ class Frame:
 
 
 class Network:
-    """Emits an MLP's code. Each method works on a frame, which starts with the MLP's input."""
+    """Emits an MLP's code. Each method works on a frame, which starts with the MLP's input.
 
-    def __init__(self, code: Code, layers: Sequence[Layer], weights: Pointer) -> None:
-        self.code, self.layers, self.weights = code, layers, weights
+    `taped` is where the tape keeps the hidden units' values before the activation: PReLU's output does not
+    tell the sign of its input when the slope is 0 or less.
+    """
+
+    def __init__(self, code: Code, layers: Sequence[Layer], weights: Pointer, slope_sums: Pointer) -> None:
+        self.code, self.layers, self.weights, self.slope_sums = code, layers, weights, slope_sums
         self.layout = Frame(layers)
+
+    def matrix(self, k: int, flat: Pointer | None = None) -> Matrix:
+        """Layer k's [W | b] in the weights, or in another array of their layout."""
+        layer = self.layers[k]
+        return Matrix((flat or self.weights) + layer.start, layer.inputs + 1)
+
+    def bias(self, k: int) -> Initial:
+        return lambda unit: self.code.broadcast(self.matrix(k).at(unit, self.layers[k].inputs)[0])
 
     def prepare(self, frames: Pointer, count: int) -> None:
         with self.code.loop(count) as frame:
             for layer, start in zip(self.layers, self.layout.inputs, strict=True):
                 frames[frame * self.layout.rows + start + layer.inputs] = 1
 
-    def evaluate(self, frame: Pointer, finish: Finish | None = None) -> None:
-        """Fill in the hidden layers, and pass the outputs to `finish` if there is one."""
-        for k, layer in enumerate(self.layers):
-            then = partial(self._activate, frame, k) if layer.hidden else finish
-            if then is not None:
-                matrix_times_rows(
-                    self.code,
-                    self.weights + layer.start,
-                    frame + self.layout.inputs[k],
-                    then,
-                    shape=(layer.outputs, layer.inputs),
-                    strides=(layer.inputs + 1, 1),
-                    bias=True,
-                )
+    def evaluate(self, frame: Pointer, taped: Pointer | None, finish: Finish, *, first: int = 0) -> None:
+        """Run the layers from `first` on, and pass the outputs to `finish`."""
+        for k, layer in list(enumerate(self.layers))[first:]:
+            multiply(
+                self.code,
+                self.matrix(k),
+                frame + self.layout.inputs[k],
+                partial(self.activate, frame, taped, k) if layer.hidden else finish,
+                shape=(layer.outputs, layer.inputs),
+                initial=self.bias(k),
+            )
 
-    def _activate(self, frame: Pointer, k: int, unit: Value, z: Value) -> None:
-        slope, negative = self.layers[k].slope, z < 0  # false for nan, which passes on as it does in torch
-        if slope is None:
-            frame[unit + self.layout.inputs[k + 1]] = negative.choose(0, z)
+    def activate(self, frame: Pointer, taped: Pointer | None, k: int, unit: Value, z: Value) -> None:
+        if taped:
+            self.code.stream(taped + (unit + self.layout.units[k]), z)
+        if (slope := self.layers[k].slope) is None:
+            value = (z < 0).choose(0, z)  # a nan passes on, as it does in torch
         else:
-            frame[unit + self.layout.before_slope[k]] = z
-            sloped = z * self.code.broadcast(self.weights[slope])
-            frame[unit + self.layout.inputs[k + 1]] = negative.choose(sloped, z)
+            value = self.code.has_sign(z).choose(z * self.code.broadcast(self.weights[slope]), z)
+        frame[unit + self.layout.inputs[k + 1]] = value
 
     def output_adjoint(self, frame: Pointer) -> Pointer:
         return frame + self.layout.adjoints[-1]
 
-    def pull_back(self, frame: Pointer, slope_sums: Pointer) -> None:
-        """From the output's adjoint, fill in the hidden layers' adjoints."""
+    def pull_back(self, frame: Pointer, taped: Pointer, also: Finish | None = None) -> None:
+        """From the output's adjoint, fill in the hidden layers' values and adjoints. `also` sees these."""
+
+        def through_activation(k: int, unit: Value, adjoint: Value) -> None:
+            z = taped[unit + self.layout.units[k]]
+            active = z.not_at_most(0)
+            if (slope := self.layers[k].slope) is None:
+                value, pulled = active.choose(z, 0), active.choose(adjoint, 0)
+            else:
+                gain = active.choose(1, self.code.broadcast(self.weights[slope]))
+                value, pulled = gain * z, gain * adjoint
+                slope_sum[0] = self.code.multiply_add(active.choose(0, z), adjoint, slope_sum[0])
+            frame[unit + self.layout.inputs[k + 1]], frame[unit + self.layout.adjoints[k]] = value, pulled
+            if also:
+                also(unit, pulled)
+
         for k in range(len(self.layers) - 1, 0, -1):
-            through_activation = partial(self._pull_back_activation, frame, slope_sums, k - 1)
-            self._transposed(frame, k, range(self.layers[k].inputs), through_activation)
+            slope_sum = self.code.variable(self.code.row)
+            self.input_adjoint(frame, range(self.layers[k].inputs), partial(through_activation, k - 1), k)
+            if self.layers[k - 1].slope is not None:
+                self.slope_sums[k - 1] += slope_sum[0]
 
-    def _pull_back_activation(
-        self, frame: Pointer, slope_sums: Pointer, k: int, unit: Value, adjoint: Value
-    ) -> None:
-        slope = self.layers[k].slope
-        if slope is None:
-            active = frame[unit + self.layout.inputs[k + 1]] > 0
-            frame[unit + self.layout.adjoints[k]] = active.choose(adjoint, 0)
-        else:
-            place = unit + self.layout.before_slope[k]
-            z, sloped = frame[place], adjoint * self.code.broadcast(self.weights[slope])
-            frame[unit + self.layout.adjoints[k]] = (z > 0).choose(adjoint, sloped)
-            slope_sums[place] = self.code.multiply_add((z > 0).choose(0, z), adjoint, slope_sums[place])
+    def input_adjoint(self, frame: Pointer, inputs: range, finish: Finish, k: int = 0) -> None:
+        """After `pull_back`, pass on the adjoints of some of layer k's inputs, numbered from 0."""
+        matrix = self.matrix(k).from_column(inputs.start).transposed
+        shape = len(inputs), self.layers[k].outputs
+        multiply(self.code, matrix, frame + self.layout.adjoints[k], finish, shape=shape)
 
-    def input_adjoint(self, frame: Pointer, inputs: range, finish: Finish) -> None:
-        """After `pull_back`, pass on the adjoints of some of the inputs, numbered from 0."""
-        self._transposed(frame, 0, inputs, finish)
-
-    def _transposed(self, frame: Pointer, k: int, inputs: range, finish: Finish) -> None:
-        layer = self.layers[k]
-        matrix_times_rows(
-            self.code,
-            self.weights + (layer.start + inputs.start),
-            frame + self.layout.adjoints[k],
-            finish,
-            shape=(len(inputs), layer.outputs),
-            strides=(1, layer.inputs + 1),
-        )
-
-    def add_weight_gradients(self, sums: Pointer, frames: Pointer, count: Index) -> None:
-        for k, layer in enumerate(self.layers):
-            add_outer_products(
-                self.code,
-                sums + layer.start,
-                frames + self.layout.adjoints[k],
-                frames + self.layout.inputs[k],
+    def outer_products(self, sums: Pointer, frames: Pointer, count: Index) -> list[OuterProducts]:
+        """What `count` frames add to the gradient of each layer's weights."""
+        return [
+            OuterProducts(
+                sums=self.matrix(k, sums),
+                left=frames + self.layout.adjoints[k],
+                right=frames + self.layout.inputs[k],
                 shape=(layer.outputs, layer.inputs + 1),
                 frames=count,
                 stride=self.layout.rows,
             )
+            for k, layer in enumerate(self.layers)
+        ]
 
-    def write_gradient(self, gradient: Pointer, sums: Pointer, slope_sums: Pointer) -> None:
+    def write_gradient(self, gradient: Pointer, sums: Pointer) -> None:
         """Add up the lanes, into this MLP's part of the flat gradient."""
         first, stop = self.layers[0].start, self.layers[-1].stop
         with self.code.loop(stop - first) as offset:
-            gradient[offset + first] = self._total(sums + (offset + first), self.code.register.count)
-        for layer, start in zip(self.layers, self.layout.before_slope, strict=True):
+            gradient[offset + first] = self.total(sums + (offset + first), self.code.register.count)
+        for k, layer in enumerate(self.layers):
             if layer.slope is not None:
-                gradient[layer.slope] = self._total(slope_sums + start, layer.outputs * self.code.lanes)
+                gradient[layer.slope] = self.total(self.slope_sums + k, self.code.lanes)
 
-    def _total(self, vectors: Pointer, numbers: int) -> Value:
+    def total(self, vectors: Pointer, numbers: int) -> Value:
         total = self.code.variable(self.code.number)
         with self.code.loop(numbers) as i:
             total[0] += vectors.view(self.code.number)[i]

@@ -1,231 +1,165 @@
-"""Code that takes a tile of trajectories through all of time: Heun's method forward, its adjoint back."""
+"""Code that takes a tile of trajectories through all of time: Heun's method forward, its adjoint back.
 
-from collections.abc import Iterator
-from typing import NamedTuple
+Both stages take their x from the predictor, so that they share one product. docs/kernel.md derives this.
+"""
+
+import math
+from functools import partial
+from typing import Literal
 
 from llvmlite import ir
 
 from boundcalc.models.architecture import Architecture
-from boundcalc.models.kernel.network import Frame, Network
-from boundcalc.models.kernel.vectors import INDEX, Code, Index, Pointer, Target, Value
+from boundcalc.models.kernel.network import Network
+from boundcalc.models.kernel.products import Finish, Matrix, OuterProducts, add_outer_products, multiply
+from boundcalc.models.kernel.tile import GATHERED_STEPS, Job, Tile, scratch
+from boundcalc.models.kernel.vectors import INDEX, Code, Index, Pointer, Value
 
-GATHERED_STEPS = 8  # the backward pass keeps this many steps' frames, then updates the weights' gradients
-
-
-class Job(NamedTuple):
-    """What one call works on, as 64-bit words. Arrays are given by address, and 0 is none."""
-
-    samples: int
-    steps: int
-    dt: int  # the bits of a double
-    weights: int
-    u: int  # (samples, steps, p)
-    y: int  # (samples, steps, q): the outputs going forward, their adjoints going back
-    tape: int  # (tiles, steps, 3 r, lanes): x, x' and the predictor's x'
-    u_adjoint: int  # like u, and zero to start with
-    gradients: int  # (tiles, weights)
-    scratch: int  # (workers, Scratch.rows, lanes)
-    next_worker: int = 0
-    next_tile: int = 0
+Pass = Literal["forward", "taping", "backward"]
 
 
-class Scratch:
-    """Where a worker keeps its rows."""
-
-    def __init__(self, architecture: Architecture, target: Target, *, backward: bool) -> None:
-        field, readout = Frame(architecture.field).rows, Frame(architecture.readout).rows
-        steps = GATHERED_STEPS if backward else 1
-        sizes = {
-            "field_frames": 2 * steps * field,
-            "readout_frames": steps * readout,
-            "carried": 2 * architecture.r + architecture.p + architecture.q,
-            "field_slopes": backward * field,
-            "readout_slopes": backward * readout,
-            "sums": backward * -(-architecture.size // target.registers_per_row),
-        }
-        self.starts, self.rows = {}, 0
-        for name, rows in sizes.items():
-            self.starts[name] = self.rows
-            self.rows += rows
-        self.rows += 64  # keeps one worker's prefetches out of the next one's rows
+def _shifted_weights(tile: Tile) -> Matrix:
+    """The field's first matrix for the first stage, which has W_v - h W_x in place of W_v."""
+    code, layer, r = tile.code, tile.architecture.field[0], tile.architecture.r
+    flat, dt = tile.scratch["shifted_weights"].view(code.number), code.to_number(tile.job["dt"])
+    tile.copy(tile.field.weights, flat, layer.stop)
+    shifted = tile.field.matrix(0, flat)
+    with code.loop(layer.outputs) as unit, code.loop(r) as j:
+        shifted.at(unit, j + r)[0] -= dt * shifted.at(unit, j)[0]
+    return shifted
 
 
-class Tile:
-    """What both passes need to know about the tile in hand."""
-
-    def __init__(
-        self,
-        code: Code,
-        architecture: Architecture,
-        job: dict[str, Value],
-        number: Value,
-        scratch: dict[str, Pointer],
-    ) -> None:
-        self.code, self.architecture, self.job, self.number = code, architecture, job, number
-        self.scratch, self.steps = scratch, job["steps"]
-        self.filled = (job["samples"] - number * code.lanes).at_most(code.lanes)
-        self.dt = code.broadcast(code.to_number(job["dt"]))
-        self.half_dt = self.dt * 0.5
-        weights = code.array(job["weights"], code.number)
-        self.field = Network(code, architecture.field, weights)
-        self.readout = Network(code, architecture.readout, weights)
-
-    def tape(self, step: Value) -> Pointer:
-        record = self.number * self.steps + step
-        return self.code.array(self.job["tape"], self.code.row) + record * (3 * self.architecture.r)
-
-    def _cells(
-        self, name: str, step: Index, rows: Pointer, lanes: Index
-    ) -> Iterator[tuple[Pointer, Pointer]]:
-        """Pair the numbers of one step in one of the caller's arrays with their places in `rows`."""
-        code = self.code
-        channels = self.architecture.q if name == "y" else self.architecture.p
-        with code.loop(channels) as channel, code.loop(lanes) as lane:
-            sample = self.number * code.lanes + lane.at_most(self.filled - 1)
-            cell = code.array(self.job[name], code.number) + (
-                (sample * self.steps + step) * channels + channel
-            )
-            yield cell, (rows + channel).view(code.number) + lane
-
-    def read_u(self, step: Index, rows: Pointer) -> None:
-        # Spare lanes repeat the last sample, so that they cannot overflow unless it does.
-        for cell, lane in self._cells("u", step, rows, self.code.lanes):
-            lane[0] = cell[0]
-
-    def read_y(self, step: Index, rows: Pointer) -> None:
-        for cell, lane in self._cells("y", step, rows, self.filled):
-            lane[0] = cell[0]
-
-    def write_y(self, step: Index, rows: Pointer) -> None:
-        for cell, lane in self._cells("y", step, rows, self.filled):
-            cell[0] = lane[0]
-
-    def add_to_u_adjoint(self, step: Index, rows: Pointer) -> None:
-        for cell, lane in self._cells("u_adjoint", step, rows, self.filled):
-            cell[0] += lane[0]
-
-    def copy(self, source: Pointer, destination: Pointer, rows: int) -> None:
-        with self.code.loop(rows) as j:
-            destination[j] = source[j]
-
-    def set_readout_input(self, frame: Pointer, x: Pointer, step: Value) -> None:
-        """Set x and t. The rows between them hold u(0) throughout."""
-        r, p = self.architecture.r, self.architecture.p
-        self.copy(x, frame, r)
-        frame[r + p] = self.dt * self.code.broadcast(self.code.to_number(step))
-
-
-def forward(tile: Tile) -> None:
-    """Write y, and the tape if the job has one."""
-    code, dt, half_dt = tile.code, tile.dt, tile.half_dt
-    r, p = tile.architecture.r, tile.architecture.p
-    now, readout = tile.scratch["field_frames"], tile.scratch["readout_frames"]
-    predicted = now + tile.field.layout.rows
+def forward(tile: Tile, *, taping: bool) -> None:
+    """Write y, and the states if the job asks."""
+    code, field, dt, half_dt = tile.code, tile.field, tile.dt, tile.half_dt
+    r, p, w = tile.architecture.r, tile.architecture.p, tile.architecture.w_Gamma
+    now, readout, shared = (tile.scratch[name] for name in ("field_frames", "readout_frames", "shared"))
+    predicted = now + field.layout.rows
     x, v, x_predicted, v_predicted = now, now + r, predicted, predicted + r
     k1, y = tile.scratch["carried"], tile.scratch["carried"] + r
-    taping = tile.job["tape"] > 0
+    shifted = _shifted_weights(tile)
 
     def predict(j: Value, slope: Value) -> None:
         k1[j] = slope
-        x_predicted[j] = code.multiply_add(dt, v[j], x[j])
         v_predicted[j] = code.multiply_add(dt, slope, v[j])
 
     def correct(j: Value, k2: Value) -> None:
-        x[j] = code.multiply_add(half_dt, v[j] + v_predicted[j], x[j])
-        v[j] = code.multiply_add(half_dt, k1[j] + k2, v[j])
+        x[j] = new_x = code.multiply_add(half_dt, v[j] + v_predicted[j], x[j])
+        v[j] = new_v = code.multiply_add(half_dt, k1[j] + k2, v[j])
+        x_predicted[j] = code.multiply_add(dt, new_v, new_x)
+
+    def stage(matrix: Matrix, frame: Pointer, taped: Pointer | None, finish: Finish) -> None:
+        activate = partial(field.activate, frame, taped, 0)
+        multiply(
+            code, matrix.from_column(r), frame + r, activate, shape=(w, r + p), initial=shared.__getitem__
+        )
+        field.evaluate(frame, None, finish, first=1)
+
+    def keep(name: str, rows: Pointer, count: int) -> None:
+        if taping:
+            with code.loop(count) as j:
+                code.stream(tape[name] + j, rows[j])
 
     tile.read_u(0, predicted + 2 * r)
     tile.read_u(0, readout + r)
     with code.loop(tile.steps) as step:
+        tape = tile.tape(step) if taping else {}
         tile.copy(predicted + 2 * r, now + 2 * r, p)
+        keep("x", now, 2 * r + p)  # with v and u, which follow it in both places
+        with code.when(tile.job["states"] > 0):
+            tile.copy(now, tile.states(step), 2 * r)
         tile.set_readout_input(readout, x, step)
-        tile.readout.evaluate(readout, y.__setitem__)
+        tile.readout.evaluate(readout, tape.get("readout"), y.__setitem__)
         tile.write_y(step, y)
-        with code.when(taping):
-            tile.copy(now, tile.tape(step), 2 * r)
         with code.when(step + 1 < tile.steps):
             tile.read_u(step + 1, predicted + 2 * r)
-            tile.field.evaluate(now, predict)
-            with code.when(taping):
-                tile.copy(v_predicted, tile.tape(step) + 2 * r, r)
-            tile.field.evaluate(predicted, correct)
+            multiply(
+                code, field.matrix(0), x_predicted, shared.__setitem__, shape=(w, r), initial=field.bias(0)
+            )
+            stage(shifted, now, tape.get("first_stage"), predict)
+            keep("v_predicted", v_predicted, r)
+            stage(field.matrix(0), predicted, tape.get("second_stage"), correct)
+    code.fence()
 
 
 def backward(tile: Tile) -> None:
     """From the adjoint of y and the tape, write the tile's gradient, and u's if the job asks."""
-    code, field, readout = tile.code, tile.field, tile.readout
+    code, field, readout, r = tile.code, tile.field, tile.readout, tile.architecture.r
     field_frames, readout_frames = tile.scratch["field_frames"], tile.scratch["readout_frames"]
     field.prepare(field_frames, 2 * GATHERED_STEPS)
     readout.prepare(readout_frames, GATHERED_STEPS)
     with code.loop(GATHERED_STEPS) as slot:
-        tile.read_u(0, readout_frames + (slot * readout.layout.rows + tile.architecture.r))
+        tile.read_u(0, readout_frames + (slot * readout.layout.rows + r))
 
-    sums = tile.scratch["sums"].view(code.register)
+    shifted, sums = _shifted_weights(tile), tile.scratch["sums"].view(code.register)
+    shifted_sums = field.matrix(0, tile.scratch["shifted_sums"].view(code.register))
     with code.loop(tile.steps, step=GATHERED_STEPS) as done:
         left = tile.steps - done
         with code.loop(left.at_most(GATHERED_STEPS)) as slot:
             step = left - slot - 1
             _readout_adjoint(tile, readout_frames + slot * readout.layout.rows, step)
             with code.when(step > 0):
-                _heun_adjoint(tile, field_frames + slot * (2 * field.layout.rows), step - 1)
-        field.add_weight_gradients(sums, field_frames, (left - 1).at_most(GATHERED_STEPS) * 2)
-        readout.add_weight_gradients(sums, readout_frames, left.at_most(GATHERED_STEPS))
+                _heun_adjoint(tile, shifted, slot * (2 * field.layout.rows), step - 1)
+        _add_weight_gradients(tile, sums, shifted_sums, left)
 
     gradient = code.array(tile.job["gradients"], code.number) + tile.number * tile.architecture.size
-    field.write_gradient(gradient, sums, tile.scratch["field_slopes"])
-    readout.write_gradient(gradient, sums, tile.scratch["readout_slopes"])
+    field.write_gradient(gradient, sums)
+    readout.write_gradient(gradient, sums)
+    _add_shifted_gradient(tile, field.matrix(0, gradient), shifted_sums)
 
 
 def _readout_adjoint(tile: Tile, frame: Pointer, step: Value) -> None:
-    x_bar, r = tile.scratch["carried"], tile.architecture.r
+    x_bar, r, tape = tile.scratch["carried"], tile.architecture.r, tile.tape(step)
 
     def add(j: Value, adjoint: Value) -> None:
         x_bar[j] += adjoint
 
     tile.read_y(step, tile.readout.output_adjoint(frame))  # spare lanes stay 0
-    tile.set_readout_input(frame, tile.tape(step), step)
-    tile.readout.evaluate(frame)
-    tile.readout.pull_back(frame, tile.scratch["readout_slopes"])
+    tile.set_readout_input(frame, tape["x"], step)
+    tile.readout.pull_back(frame, tape["readout"])
     tile.readout.input_adjoint(frame, range(r), add)
     _u_adjoint(tile, tile.readout, frame, r, 0)
 
 
-def _heun_adjoint(tile: Tile, frames: Pointer, step: Value) -> None:
-    """Carry the adjoints of x and x' from step + 1 back to step. docs/kernel.md derives this."""
+def _heun_adjoint(tile: Tile, shifted: Matrix, offset: Value, step: Value) -> None:
+    """Carry the adjoints of x and x' from step + 1 back to step, in the frames `offset` rows along."""
     code, field, dt, half_dt = tile.code, tile.field, tile.dt, tile.half_dt
-    r = tile.architecture.r
-    now, predicted = frames, frames + field.layout.rows
+    r, p, w = tile.architecture.r, tile.architecture.p, tile.architecture.w_Gamma
+    now, shared_bar = tile.scratch["field_frames"] + offset, tile.scratch["shared"] + offset
+    predicted = now + field.layout.rows
     x_bar, v_bar, tape = tile.scratch["carried"], tile.scratch["carried"] + r, tile.tape(step)
     k1_bar, k2_bar = field.output_adjoint(now), field.output_adjoint(predicted)
+    z1_bar, z2_bar = now + field.layout.adjoints[0], predicted + field.layout.adjoints[0]
 
-    tile.read_u(step, now + 2 * r)
-    tile.read_u(step + 1, predicted + 2 * r)
+    with code.loop(p) as j:
+        now[j + 2 * r], predicted[j + 2 * r] = tape["u"][j], tile.tape(step + 1)["u"][j]
     with code.loop(r) as j:
-        now[j], now[j + r] = tape[j], tape[j + r]
-        predicted[j], predicted[j + r] = code.multiply_add(dt, tape[j + r], tape[j]), tape[j + 2 * r]
+        now[j + r] = v = tape["v"][j]
+        predicted[j], predicted[j + r] = code.multiply_add(dt, v, tape["x"][j]), tape["v_predicted"][j]
         k2_bar[j] = half_dt * v_bar[j]
-        k1_bar[j] = k2_bar[j] + dt * half_dt * x_bar[j]
-        v_bar[j] += dt * x_bar[j]
+
+    def through_v_predicted(j: Value, adjoint: Value) -> None:
+        through_x = half_dt * x_bar[j]
+        adjoint += through_x
+        v_bar[j] += adjoint + through_x
+        k1_bar[j] = code.multiply_add(dt, adjoint, k2_bar[j])
+
+    def share(unit: Value, adjoint: Value) -> None:
+        shared_bar[unit] = adjoint + z2_bar[unit]
+
+    def through_v(j: Value, adjoint: Value) -> None:
+        v_bar[j] += adjoint
 
     def through_x_predicted(j: Value, adjoint: Value) -> None:
         x_bar[j] += adjoint
-        v_bar[j] += dt * adjoint
+        v_bar[j] = code.multiply_add(dt, adjoint, v_bar[j])
 
-    def through_v_predicted(j: Value, adjoint: Value) -> None:
-        v_bar[j] += adjoint
-        k1_bar[j] += dt * adjoint
-
-    def through_state(j: Value, adjoint: Value) -> None:
-        x_bar[j] += adjoint  # v_bar follows x_bar in memory, as x' follows x
-
-    field.evaluate(predicted)
-    field.pull_back(predicted, tile.scratch["field_slopes"])
-    field.input_adjoint(predicted, range(r), through_x_predicted)
+    field.pull_back(predicted, tape["second_stage"])
     field.input_adjoint(predicted, range(r, 2 * r), through_v_predicted)
     _u_adjoint(tile, field, predicted, 2 * r, step + 1)
-    field.evaluate(now)
-    field.pull_back(now, tile.scratch["field_slopes"])
-    field.input_adjoint(now, range(2 * r), through_state)
+    field.pull_back(now, tape["first_stage"], share)
+    multiply(code, shifted.from_column(r).transposed, z1_bar, through_v, shape=(r, w))
+    multiply(code, field.matrix(0).transposed, shared_bar, through_x_predicted, shape=(r, w))
     _u_adjoint(tile, field, now, 2 * r, step)
 
 
@@ -236,19 +170,59 @@ def _u_adjoint(tile: Tile, network: Network, frame: Pointer, first_input: int, s
         tile.add_to_u_adjoint(step, rows)
 
 
-def emit_worker(code: Code, architecture: Architecture, job_address: ir.Value, *, is_backward: bool) -> None:
+def _add_weight_gradients(tile: Tile, sums: Pointer, shifted_sums: Matrix, left: Value) -> None:
+    """Empty the gathered frames into the sums. `left` steps were left when the gathering began."""
+    code, field, r, w = tile.code, tile.field, tile.architecture.r, tile.architecture.w_Gamma
+    now, z_bar = tile.scratch["field_frames"], field.layout.adjoints[0]
+    predicted, others = now + field.layout.rows, r + tile.architecture.p + 1  # v, u and the bias's 1
+    steps = (left - 1).at_most(GATHERED_STEPS)
+    first_layer = partial(OuterProducts, frames=steps, stride=2 * field.layout.rows)
+    _, second_layer = field.outer_products(sums, now, steps * 2)
+    once_a_step = [
+        first_layer(field.matrix(0, sums), tile.scratch["shared"], predicted, (w, r)),
+        first_layer(field.matrix(0, sums).from_column(r), predicted + z_bar, predicted + r, (w, others)),
+        first_layer(shifted_sums.from_column(r), now + z_bar, now + r, (w, others)),
+        *tile.readout.outer_products(sums, tile.scratch["readout_frames"], left.at_most(GATHERED_STEPS)),
+    ]
+
+    # These loops are long and touch only the caches: the place to fetch the next steps' tape, evenly.
+    work = sum(math.prod(products.shape) for products in [*once_a_step, second_layer, second_layer])
+    cursor = code.variable(INDEX, code.address(tile.tape(left - steps)["x"]))
+
+    def fetch(multiply_adds: int) -> None:
+        code.prefetch(cursor[0])
+        cursor[0] -= math.ceil(multiply_adds / work * tile.record.rows * code.target.register_bytes)
+
+    for products in [*once_a_step, second_layer]:
+        add_outer_products(code, products, fetch)
+
+
+def _add_shifted_gradient(tile: Tile, gradient: Matrix, shifted_sums: Matrix) -> None:
+    """The chain rule through `_shifted_weights`."""
+    code, r, dt = tile.code, tile.architecture.r, tile.code.to_number(tile.job["dt"])
+    with code.loop(tile.architecture.w_Gamma) as unit, code.loop(r + tile.architecture.p + 1) as j:
+        total = tile.field.total(shifted_sums.at(unit, j + r), code.register.count)
+        gradient.at(unit, j + r)[0] += total
+        with code.when(j < r):
+            gradient.at(unit, j)[0] -= dt * total
+
+
+def emit_worker(code: Code, architecture: Architecture, job_address: ir.Value, kind: Pass) -> None:
     """The body of a function that takes tiles from a job until none is left. Any thread may call it."""
     words = Pointer(code.builder, job_address, INDEX)
     place = {name: words + k for k, name in enumerate(Job._fields)}
     job = {name: place[name][0] for name in Job._fields if name not in Job._field_defaults}
     job["dt"] = place["dt"].view(ir.DoubleType())[0]
-    layout = Scratch(architecture, code.target, backward=is_backward)
+    layout = scratch(architecture, code.target, backward=kind == "backward")
     rows = code.array(job["scratch"], code.row) + code.take_next(place["next_worker"]) * layout.rows
-    scratch = {name: rows + start for name, start in layout.starts.items()}
 
     with code.flushing_denormals(), code.loop(job["samples"], step=code.lanes):
         number = code.take_next(place["next_tile"])
         with code.when(number * code.lanes < job["samples"]):
             with code.loop(layout.rows) as j:
                 rows[j] = 0
-            (backward if is_backward else forward)(Tile(code, architecture, job, number, scratch))
+            tile = Tile(code, architecture, job, number, layout.within(rows))
+            if kind == "backward":
+                backward(tile)
+            else:
+                forward(tile, taping=kind == "taping")

@@ -1,10 +1,14 @@
 """The two matrix products that do nearly all the work, blocked to stay in registers."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 
 from boundcalc.models.kernel.vectors import Code, Index, Pointer, Value
 
 Finish = Callable[[Value, Value], None]  # receives an output's index and its row
+Initial = Callable[[Value], Value]  # gives the row that an output starts from
+
+_SHORT_SUM = 16  # inputs
 
 
 def _split(size: int, most: int) -> list[tuple[int, int]]:
@@ -23,30 +27,46 @@ def _blocks(code: Code, size: int, most: int) -> Iterator[tuple[Value, int]]:
         done += count * height
 
 
-def matrix_times_rows(
+@dataclass(frozen=True)
+class Matrix:
+    """Entry [o, i] is at `start + o * down + i * across`."""
+
+    start: Pointer
+    down: int
+    across: int = 1
+
+    def at(self, o: Index, i: Index) -> Pointer:
+        return (self.start + o * self.down) + i * self.across
+
+    def from_column(self, i: int) -> "Matrix":
+        return replace(self, start=self.at(0, i))
+
+    @property
+    def transposed(self) -> "Matrix":
+        return Matrix(self.start, self.across, self.down)
+
+
+def multiply(
     code: Code,
-    matrix: Pointer,
+    matrix: Matrix,
     rows: Pointer,
     finish: Finish,
     *,
     shape: tuple[int, int],
-    strides: tuple[int, int],
-    bias: bool = False,
+    initial: Initial | None = None,
 ) -> None:
-    """For each o, finish(o, sum over i of matrix[o, i] rows[i]). A bias is one more column."""
-    (outputs, inputs), (down, across) = shape, strides
+    """For each o, finish(o, initial(o) + sum over i of matrix[o, i] rows[i])."""
+    outputs, inputs = shape
     # One row of input and two broadcast weights need registers too.
     most = (code.target.registers - 2) // code.target.registers_per_row - 1
+    if inputs <= _SHORT_SUM:  # the stores that end a low block can overlap the next block's sums
+        most = min(most, 8 // code.target.registers_per_row)
     for first, height in _blocks(code, outputs, most):
-        block = matrix + first * down
-        sums = [
-            code.variable(code.row, code.broadcast(block[o * down + inputs * across]) if bias else 0)
-            for o in range(height)
-        ]
-        with code.loop(inputs, unroll=2) as i:
-            row, column = rows[i], block + i * across
+        sums = [code.variable(code.row, initial(first + o) if initial else 0) for o in range(height)]
+        with code.loop(inputs, unroll=4) as i:
+            row, column = rows[i], matrix.at(first, i)
             for o, total in enumerate(sums):
-                total[0] = code.multiply_add(code.broadcast(column[o * down]), row, total[0])
+                total[0] = code.multiply_add(code.broadcast(column[o * matrix.down]), row, total[0])
         for o, total in enumerate(sums):
             finish(first + o, total[0])
 
@@ -66,37 +86,41 @@ def _outer_block(registers: int, left: int, right: int) -> tuple[int, int]:
     return min(((a, b) for a in sides for b in sides if a * b + min(a, b) < registers), key=half_cycles)
 
 
-def add_outer_products(
-    code: Code,
-    sums: Pointer,
-    left: Pointer,
-    right: Pointer,
-    *,
-    shape: tuple[int, int],
-    frames: Index,
-    stride: int,
-) -> None:
+@dataclass(frozen=True)
+class OuterProducts:
     """sums[o, i] += left[o] right[i], over `frames` sets of rows that lie `stride` rows apart.
 
     Each sum is one register wide; its lanes are added up once, when the tile is done.
     """
+
+    sums: Matrix
+    left: Pointer
+    right: Pointer
+    shape: tuple[int, int]
+    frames: Index
+    stride: int
+
+
+def add_outer_products(code: Code, products: OuterProducts, meanwhile: Callable[[int], None]) -> None:
+    """`meanwhile` adds its own code to the innermost loop, and is told how many multiply-adds that makes."""
+    sums, shape, frames, stride = products.sums, products.shape, products.frames, products.stride
     parts = code.target.registers_per_row
-    left, right = left.view(code.register), right.view(code.register)
-    down, across = shape[1], 1
+    left, right = products.left.view(code.register), products.right.view(code.register)
     if shape[0] < shape[1]:  # the shorter side is read again for each block, so it should stay in L1
-        left, right, shape, down, across = right, left, (shape[1], shape[0]), across, down
+        left, right, shape, sums = right, left, (shape[1], shape[0]), sums.transposed
     tallest, widest = _outer_block(code.target.registers, *shape)
     for top, height in _blocks(code, shape[0], tallest):
         for side, width in _blocks(code, shape[1], widest):
-            block = sums + (top * down + side * across)
+            block = sums.at(top, side)
             cells = [(o, i) for o in range(height) for i in range(width)]
             if height < width:  # hold the shorter side in registers, and pass the other by it
                 cells.sort(key=lambda cell: cell[1])
             totals = {(o, i): code.variable(code.register) for o, i in cells}
             with code.loop(frames) as frame, code.loop(parts, unroll=2) as part:
+                meanwhile(len(cells))
                 a = left + ((frame * stride + top) * parts + part)
                 b = right + ((frame * stride + side) * parts + part)
                 for (o, i), total in totals.items():
                     total[0] = code.multiply_add(a[o * parts], b[i * parts], total[0])
             for (o, i), total in totals.items():
-                block[o * down + i * across] += total[0]
+                block[o * sums.down + i * sums.across] += total[0]

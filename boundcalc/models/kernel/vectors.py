@@ -10,8 +10,9 @@ from typing import Any
 
 from llvmlite import ir
 
+CACHE_LINE = 64
 INDEX = ir.IntType(64)
-_INT32 = ir.IntType(32)
+_BYTE, _INT32 = ir.IntType(8), ir.IntType(32)
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Target:
     register_bytes: int
     registers: int
     x86: bool
-    row_bytes: int = 64  # a cache line: one AVX-512 register, two of AVX2, four of NEON
+    row_bytes: int = CACHE_LINE  # one AVX-512 register, two of AVX2, four of NEON
 
     @classmethod
     def of(cls, triple: str, features: str) -> "Target":
@@ -53,6 +54,9 @@ class Value:
     def __sub__(self, other: "Operand") -> "Value":
         return self._apply("sub", other)
 
+    def __rsub__(self, other: int) -> "Value":
+        return Value(self.builder, _raw(other, self.raw.type)) - self
+
     def __mul__(self, other: "Operand") -> "Value":
         return self._apply("mul", other)
 
@@ -65,6 +69,10 @@ class Value:
 
     def __gt__(self, other: "Operand") -> "Value":
         return self._compare(">", other)
+
+    def not_at_most(self, other: "Operand") -> "Value":
+        """Like `>`, but true for nan."""
+        return Value(self.builder, self.builder.fcmp_unordered(">", self.raw, _raw(other, self.raw.type)))
 
     def choose(self, if_true: "Operand", if_false: "Operand") -> "Value":
         kind = next(option.raw.type for option in (if_true, if_false) if isinstance(option, Value))
@@ -139,6 +147,30 @@ class Code:
         kind = a.raw.type
         name = f"llvm.fmuladd.v{kind.count}f{8 * self.number_bytes}"
         return Value(self.builder, self._call(name, kind, a.raw, b.raw, c.raw))
+
+    def has_sign(self, row: Value) -> Value:
+        """Whether each lane's sign bit is set, which x86 can select by without a comparison."""
+        bits = self.builder.bitcast(row.raw, ir.VectorType(ir.IntType(8 * self.number_bytes), self.lanes))
+        return Value(self.builder, self.builder.icmp_signed("<", bits, ir.Constant(bits.type, None)))
+
+    def stream(self, destination: Pointer, row: Value) -> None:
+        """Store an aligned row past the caches. Other threads see it after `fence`."""
+        store = self.builder.store(row.raw, destination.raw, align=self.target.row_bytes)
+        if self.target.row_bytes == CACHE_LINE:  # part of a line would be far slower
+            store.set_metadata("nontemporal", self.builder.module.add_metadata([_INT32(1)]))
+
+    def fence(self) -> None:
+        self.builder.fence("seq_cst")
+
+    def address(self, pointer: Pointer) -> Value:
+        return Value(self.builder, self.builder.ptrtoint(pointer.raw, INDEX))
+
+    def prefetch(self, address: Value) -> None:
+        """Ask for memory that will be read soon. Any address is safe."""
+        for_reading, into_L2, as_data = _INT32(0), _INT32(2), _INT32(1)
+        self._call(
+            "llvm.prefetch.p0", ir.VoidType(), self.array(address, _BYTE).raw, for_reading, into_L2, as_data
+        )
 
     def take_next(self, counter: Pointer) -> Value:
         """A counter's value, which no other thread will get."""

@@ -28,6 +28,8 @@ _FAILURES_BEFORE_RETREAT = 10
 _STEPS_PER_REFUGE = 50
 _MOST_RETREATS = 12
 _RATE_AFTER_RETREAT = 0.7
+_MOST_COLLAPSES = 3  # a run that keeps relapsing may just be noisy, and must not fail for that
+_FORGETTING = 1.001  # a step; the error may rise slowly, since the samples grow longer
 
 
 class Diverged(InputError):
@@ -61,6 +63,7 @@ class State:
     best_loss: float | None = None
     gradient_size: float = 0.0
     usual_error: float = 0.0  # a running geometric mean
+    least_error: float = 0.0  # the lowest of those means
     failures: int = 0  # in a row
     retreats: int = 0
     error_sum: float = 0.0
@@ -133,15 +136,23 @@ class Run:
         finite = math.isfinite(error) and np.isfinite(gradient).all()
         if finite and not (state.usual_error and error > recipe.spike * state.usual_error):
             state.failures, state.usual_error = 0, (state.usual_error or error) ** 0.9 * error**0.1
-            if state.step % _STEPS_PER_REFUGE == 0 and error <= 2 * state.usual_error:
+            state.least_error = min(_FORGETTING * state.least_error or math.inf, state.usual_error)
+            sound = error <= 2 * state.usual_error and not self._collapsed(0.4)
+            if state.step % _STEPS_PER_REFUGE == 0 and sound:
                 self.refuge = self.weights.detach().clone()
         else:
             state.failures += 1
-        if state.failures >= _FAILURES_BEFORE_RETREAT:
+        if state.failures >= _FAILURES_BEFORE_RETREAT or self._collapsed():
             self._retreat()
         elif finite:
             state.error_sum, state.errors = state.error_sum + error, state.errors + 1
             self._update(gradient)
+
+    def _collapsed(self, part: float = 1.0) -> bool:
+        """Whether the error has climbed by this part of the limit, even if no one step stood out."""
+        state = self.state
+        limit = part * self.recipe.collapse * state.least_error
+        return state.retreats < _MOST_COLLAPSES and state.usual_error > limit > 0
 
     def _update(self, gradient: Doubles) -> None:
         state, recipe = self.state, self.recipe
@@ -192,10 +203,13 @@ class Run:
             if not epoch and share == 1:
                 self._offer(loss)
         if epoch and (ended or state.step % epoch == 0):
-            self._offer(objective.training_loss(weights))
+            self._offer(objective.training_loss(weights, unless_above=self._best_loss()))
+
+    def _best_loss(self) -> float:
+        return math.inf if self.state.best_loss is None else self.state.best_loss
 
     def _offer(self, loss: float) -> None:
-        if loss < (math.inf if self.state.best_loss is None else self.state.best_loss):
+        if loss < self._best_loss():
             self.best, self.state.best_loss = self.weights.detach().clone(), loss
 
     def _note(self) -> str:
@@ -206,8 +220,9 @@ class Run:
     def _retreat(self) -> None:
         if self.state.retreats == _MOST_RETREATS:
             raise self._diverged()
-        self.state.retreats += 1
-        self.state.failures, self.state.usual_error, self.state.gradient_size = 0, 0.0, 0.0
+        state = self.state
+        state.retreats, state.failures = state.retreats + 1, 0
+        state.usual_error = state.least_error = state.gradient_size = 0.0
         self.weights, self.optimiser = self.refuge.clone().requires_grad_(), self._new_optimiser()
 
     def _diverged(self) -> Diverged:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 import torch
 from torch import Tensor
+from torch.nn.functional import mse_loss
 
 from boundcalc.models.architecture import Architecture, Layer
 from boundcalc.models.oscillator import Oscillator, from_flat_weights, path_for
@@ -12,6 +13,7 @@ from boundcalc.models.scaling import Scaling
 from boundcalc.signals import Dataset
 
 _STEPS_AT_ONCE = 1 << 20
+_TILE, _FEWEST_STEPS = 16, 1 << 16  # a smaller call would be mostly overhead
 _CHECKED_TRAINING_SAMPLES = 256
 _LOUDNESS = (1.0, 1.5, 2.0, 3.0)
 
@@ -57,6 +59,7 @@ class Objective:
         self.training = [signal.to(device) for signal in scaling.scaled(training)]
         self.validation = validation and [signal.to(device) for signal in scaling.scaled(validation)]
         self.samples, self.robust = len(training), robust
+        self._last_errors = torch.zeros(self.samples, dtype=torch.float64)
         stride = math.ceil(self.samples / _CHECKED_TRAINING_SAMPLES)
         self._checked = self.validation or [signal[::stride] for signal in self.training]
         self.checked_samples = len(self._checked[0])
@@ -73,15 +76,15 @@ class Objective:
 
     def loss(self, weights: Tensor, batch: Tensor, share: float) -> tuple[Tensor, float]:
         """What to descend on for a batch, and the batch's mean error."""
+        u, y = self._samples(batch, share)
         if self.robust:
-            loss, errors = self._robust_loss(weights, *self._samples(batch, share))
+            loss, error = self._robust_loss(weights, u, y)
         else:
-            errors = self._errors(weights, *self._samples(batch, share))
-            loss = errors.mean()
-        return loss if self.penalty is None else loss + self.penalty(weights), errors.mean().item()
+            loss = error = mse_loss(self._clipped(self._outputs(weights, u)), y).cpu()
+        return loss if self.penalty is None else loss + self.penalty(weights), error.item()
 
     def _robust_loss(self, weights: Tensor, u: Tensor, y: Tensor) -> tuple[Tensor, Tensor]:
-        """A loss that keeps the model stable on inputs that it has not seen, and the samples' errors.
+        """A loss that keeps the model stable on inputs that it has not seen, and the mean error.
 
         A close fit to few samples can blow up on a fresh one. So the batch gains a few loud mixtures of its
         inputs. They have no targets, and count only where the output outgrows the data's peak, made as loud.
@@ -94,12 +97,22 @@ class Objective:
         errors = misses.square().mean((1, 2)).cpu()
         # Errors count logarithmically well above their median, so that no one sample sets the direction.
         knee = 2 * errors[: len(u)].detach().median() + 1e-12
-        return (knee * ((errors + knee).log() - knee.log())).sum() / len(u), errors[: len(u)]
+        return (knee * ((errors + knee).log() - knee.log())).sum() / len(u), errors[: len(u)].mean()
 
-    def training_loss(self, weights: Tensor) -> float:
-        """The mean error over the whole training set, plus the penalty."""
-        penalty = 0.0 if self.penalty is None else self.penalty(weights).item()
-        return self._mean_error(weights, *self.training) + penalty
+    @torch.no_grad()
+    def training_loss(self, weights: Tensor, *, unless_above: float = math.inf) -> float:
+        """The mean error over the whole training set, plus the penalty; inf once it is sure to be too large.
+
+        The samples that did worst last time go first, so that most answers take only a few of them.
+        """
+        loss = penalty = 0.0 if self.penalty is None else self.penalty(weights).item()
+        count = _TILE * max(2, torch.get_num_threads(), _FEWEST_STEPS // _TILE // self.training[0].shape[1])
+        for batch in self._last_errors.argsort(descending=True).split(count):
+            self._last_errors[batch] = errors = self.batch_errors(weights, batch).double()
+            loss += errors.sum().item() / self.samples
+            if not loss <= unless_above * (1 + 1e-9):  # the margin covers the order of the sum
+                return math.inf
+        return self._last_errors.mean().item() + penalty
 
     def checked_loss(self, weights: Tensor, share: float) -> float:
         """The mean error on the validation samples or, with none, on some of the training samples."""

@@ -34,6 +34,7 @@ class Recipe:
     weight_decay: float = 0.0
     clip_each_network: float | None = None  # None clips the whole gradient at twice its recent size
     spike: float = math.inf  # an error this many times the usual one counts as divergence
+    collapse: float = math.inf  # and so does a usual error this many times its lowest
     epoch: int | None = None  # keep the best training loss after this many steps; None keeps best validation
     first_share: float = 1.0
 
@@ -72,6 +73,7 @@ def default(data: Dataset, scaling: Scaling) -> Recipe:
         rotated=True,
         weight_decay=0.01,
         spike=30,
+        collapse=6,
         first_share=_first_share(data, scaling),
     )
 

@@ -145,7 +145,7 @@ def test_the_best_weights_are_kept(measure, small):
     recipe = recipes.PAPER[1] if measure == "training_loss" else recipes.default(small, Scaling.of(small))
     objective = Objective(CASE1, Scaling.identity(1, 1), small[:30], small[30:])
     losses, offered = itertools.chain([3, 1], itertools.repeat(2)), []
-    setattr(objective, measure, lambda weights, *_: (offered.append(weights.clone()), next(losses))[1])
+    setattr(objective, measure, lambda weights, *_, **__: (offered.append(weights.clone()), next(losses))[1])
     best = loop.Run(objective, recipes.stable_start(CASE1, 0), recipe, seed=0, steps=100).finish()
     assert torch.equal(best, offered[1])
     assert not torch.equal(best, offered[-1])
@@ -288,6 +288,46 @@ def test_a_run_recovers_from_divergence(blow, small):
     run.finish(sabotage)
     assert run.state.retreats == 1
     assert objective.training_loss(run.weights) < 0.02
+
+
+def run_with_errors(small, error_at, steps):
+    """A default run that is told these batch errors, and the weights that it held at each step."""
+    objective, held = Objective(CASE1, Scaling.of(small), small), []
+    objective.loss = lambda weights, *_: (held.append(weights.clone()) or weights.mean(), error_at(len(held)))
+    objective.checked_loss = lambda *_: 1.0
+    recipe = recipes.default(small, objective.scaling)
+    run = loop.Run(objective, recipes.stable_start(CASE1, 0), recipe, seed=0, steps=steps)
+    run.finish()
+    return run, held
+
+
+def test_a_gradual_collapse_goes_back_to_before_it_began(small):
+    # 3% a step: no batch is twice its recent level, but by step 150 that level is three times its low.
+    run, held = run_with_errors(small, lambda step: 1.03 ** min(max(0, step - 100), 80), steps=250)
+    assert run.state.retreats == 1
+    assert sum(torch.equal(weights, held[99]) for weights in held) == 2
+
+
+def test_an_error_that_drifts_up_or_keeps_relapsing_does_not_end_a_run(small):
+    assert run_with_errors(small, lambda step: 1.001**step, steps=2000)[0].state.retreats == 0
+    assert run_with_errors(small, lambda step: 1.05**step, steps=700)[0].state.retreats == 3
+
+
+def test_the_training_loss_stops_early_only_when_it_is_too_large(duffing):
+    data, weights = duffing(1300), recipes.stable_start(CASE1, 0)
+    objective = Objective(CASE1, Scaling.identity(1, 1), data, penalty=lambda _: torch.tensor(0.5))
+    predicted = models.predict(objective.model(weights), data, warn=False)
+    expected = np.square(predicted - data.y).mean() + 0.5
+    first = objective.training_loss(weights)
+    assert first == pytest.approx(expected, rel=1e-5)
+    assert objective.training_loss(weights, unless_above=first) == first
+    assert objective.training_loss(weights, unless_above=first * (1 - 1e-6)) == math.inf
+
+    seen, errors = [], objective.batch_errors
+    objective.batch_errors = lambda weights, batch: seen.extend(batch.tolist()) or errors(weights, batch)
+    assert objective.training_loss(weights, unless_above=0.5 + (first - 0.5) / 10) == math.inf
+    assert len(seen) < len(data) / 2
+    assert seen[0] == np.square(predicted - data.y).sum((1, 2)).argmax()
 
 
 def test_lasting_divergence_is_explained(small):

@@ -1,6 +1,7 @@
 """The fused kernel against the reference path."""
 
 import ctypes
+import hashlib
 import os
 import subprocess
 import sys
@@ -11,12 +12,14 @@ import numpy as np
 import pytest
 import torch
 from llvmlite import ir
+from numba.core.registry import cpu_target
 
 from boundcalc.models import Oscillator
 from boundcalc.models.kernel import batch, tape, threads
 from boundcalc.models.kernel import compile as compiler
 from boundcalc.models.kernel.passes import emit_worker
 from boundcalc.models.kernel.vectors import Code, Target
+from boundcalc.models.oscillator import from_flat_weights
 
 CASE1 = {}
 CASE2 = {"w_Gamma": 20, "w_Pi": 15, "h_Pi": 3, "activation": "prelu"}
@@ -199,6 +202,24 @@ def test_callers_on_several_threads_do_not_disturb_each_other():
     inputs = [inputs_for(model, 40, 200) for _ in range(6)]
     with ThreadPoolExecutor(3) as pool:
         assert all(map(torch.equal, pool.map(model, inputs), map(model, inputs)))
+
+
+@pytest.mark.parametrize(("sizes", "released"), [(CASE1, "5c02ae7039558f16"), (CASE2, "91a9e1866965c072")])
+def test_outputs_keep_the_bits_that_stored_certificates_hash(sizes, released):
+    """The hashes are those of the first release."""
+    triple, _, features = cpu_target.target_context.codegen().magic_tuple()
+    if triple.startswith("x86") and "+fma" not in features.split(","):
+        pytest.skip("without fused multiply-adds, the processor rounds otherwise")
+
+    def spread(count):
+        return torch.from_numpy(((np.arange(count) ** 2 * 7919 % 1009 - 504) / 1009).astype(np.float32))
+
+    architecture = Oscillator(**sizes).architecture
+    model, u = from_flat_weights(architecture, spread(architecture.size) / 2), spread(3800).view(19, 200, 1)
+    for taping in (False, True):
+        with torch.set_grad_enabled(taping):
+            y = model(u, dt=0.01).detach().numpy()
+        assert hashlib.sha256(y.astype("<f4").tobytes()).hexdigest()[:16] == released
 
 
 def test_a_sample_does_not_depend_on_its_batch():

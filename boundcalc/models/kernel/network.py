@@ -5,7 +5,7 @@ from functools import partial
 from itertools import accumulate
 
 from boundcalc.models.architecture import Layer
-from boundcalc.models.kernel.products import Finish, Initial, Matrix, OuterProducts, multiply
+from boundcalc.models.kernel.products import Finish, Matrix, OuterProducts, multiply
 from boundcalc.models.kernel.vectors import Code, Index, Pointer, Value
 
 
@@ -41,27 +41,24 @@ class Network:
         layer = self.layers[k]
         return Matrix((flat or self.weights) + layer.start, layer.inputs + 1)
 
-    def bias(self, k: int) -> Initial:
-        return lambda unit: self.code.broadcast(self.matrix(k).at(unit, self.layers[k].inputs)[0])
-
     def prepare(self, frames: Pointer, count: int) -> None:
         with self.code.loop(count) as frame:
             for layer, start in zip(self.layers, self.layout.inputs, strict=True):
                 frames[frame * self.layout.rows + start + layer.inputs] = 1
 
-    def evaluate(self, frame: Pointer, taped: Pointer | None, finish: Finish, *, first: int = 0) -> None:
-        """Run the layers from `first` on, and pass the outputs to `finish`."""
-        for k, layer in list(enumerate(self.layers))[first:]:
+    def evaluate(self, frame: Pointer, taped: Pointer | None, finish: Finish) -> None:
+        """Fill in the hidden layers, and pass the outputs to `finish`."""
+        for k, layer in enumerate(self.layers):
             multiply(
                 self.code,
                 self.matrix(k),
                 frame + self.layout.inputs[k],
-                partial(self.activate, frame, taped, k) if layer.hidden else finish,
+                partial(self._activate, frame, taped, k) if layer.hidden else finish,
                 shape=(layer.outputs, layer.inputs),
-                initial=self.bias(k),
+                bias=True,
             )
 
-    def activate(self, frame: Pointer, taped: Pointer | None, k: int, unit: Value, z: Value) -> None:
+    def _activate(self, frame: Pointer, taped: Pointer | None, k: int, unit: Value, z: Value) -> None:
         if taped:
             self.code.stream(taped + (unit + self.layout.units[k]), z)
         if (slope := self.layers[k].slope) is None:

@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 from boundcalc.models.kernel.vectors import Code, Index, Pointer, Value
 
 Finish = Callable[[Value, Value], None]  # receives an output's index and its row
-Initial = Callable[[Value], Value]  # gives the row that an output starts from
 
-_SHORT_SUM = 16  # inputs
+_SHORT_SUM = 24  # inputs
 
 
 def _split(size: int, most: int) -> list[tuple[int, int]]:
@@ -53,16 +52,17 @@ def multiply(
     finish: Finish,
     *,
     shape: tuple[int, int],
-    initial: Initial | None = None,
+    bias: bool = False,
 ) -> None:
-    """For each o, finish(o, initial(o) + sum over i of matrix[o, i] rows[i])."""
+    """For each o, finish(o, sum over i of matrix[o, i] rows[i]). A bias is one more column."""
     outputs, inputs = shape
     # One row of input and two broadcast weights need registers too.
     most = (code.target.registers - 2) // code.target.registers_per_row - 1
     if inputs <= _SHORT_SUM:  # the stores that end a low block can overlap the next block's sums
         most = min(most, 8 // code.target.registers_per_row)
     for first, height in _blocks(code, outputs, most):
-        sums = [code.variable(code.row, initial(first + o) if initial else 0) for o in range(height)]
+        starts = (code.broadcast(matrix.at(first + o, inputs)[0]) if bias else 0 for o in range(height))
+        sums = [code.variable(code.row, start) for start in starts]
         with code.loop(inputs, unroll=4) as i:
             row, column = rows[i], matrix.at(first, i)
             for o, total in enumerate(sums):

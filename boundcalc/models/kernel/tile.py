@@ -57,11 +57,10 @@ def scratch(architecture: Architecture, target: Target, *, backward: bool) -> La
     steps, first_matrix = GATHERED_STEPS if backward else 1, architecture.field[0].stop
     return Layout(
         field_frames=steps * 2 * field.rows,
-        # The product that both stages share, or its adjoints, which are spaced like the frames.
-        shared=steps * 2 * field.rows if backward else architecture.w_Gamma,
+        shared_adjoints=backward * steps * 2 * field.rows,  # spaced like the frames
         readout_frames=steps * readout.rows,
         carried=2 * architecture.r + architecture.p + architecture.q,
-        shifted_weights=-(-first_matrix * 8 // target.row_bytes),  # room for doubles
+        shifted_weights=backward * -(-first_matrix * 8 // target.row_bytes),  # room for doubles
         field_slopes=len(architecture.field),
         readout_slopes=len(architecture.readout),
         sums=backward * -(-architecture.size // target.registers_per_row),
@@ -133,8 +132,7 @@ class Tile:
         with self.code.loop(rows) as j:
             destination[j] = source[j]
 
-    def set_readout_input(self, frame: Pointer, x: Pointer, step: Value) -> None:
-        """Set x and t. The rows between them hold u(0) throughout."""
-        r, p = self.architecture.r, self.architecture.p
-        self.copy(x, frame, r)
-        frame[r + p] = self.dt * self.code.broadcast(self.code.to_number(step))
+    def set_time(self, readout_frame: Pointer, step: Value) -> None:
+        """The readout's input is x, u(0) and t."""
+        time = self.dt * self.code.broadcast(self.code.to_number(step))
+        readout_frame[self.architecture.r + self.architecture.p] = time

@@ -13,7 +13,8 @@ from flint import arb, fmpq
 from scipy.optimize import brentq
 
 from boundcalc.certify._errors import Floats, Losses
-from boundcalc.certify._rounding import binary, decimal, short
+from boundcalc.certify._rounding import decimal, short
+from boundcalc.core.floats import binary
 from boundcalc.core.numbers import precision
 
 _MOST_AT_RISK = fmpq(9, 10)  # of the wealth, on one sample

@@ -13,7 +13,7 @@ import numpy as np
 from flint import fmpq
 from numpy.typing import NDArray
 
-from boundcalc.certify._rounding import to_float
+from boundcalc.core.floats import float_below
 
 Floats = NDArray[np.floating[Any]]
 
@@ -37,7 +37,7 @@ class Losses:
         """min(1, mean squared error / scale), for each sample."""
         # Each of the n + 4 roundings loses a factor of at most 1 - 2^-53. A square that underflows is
         # below 1e-300, which after division by a scale of 1e-200 or more is far less than the last term.
-        allowance, divisor = 1 + (targets[0].size + 8) * 2.0**-52, to_float(scale, "down")
+        allowance, divisor = 1 + (targets[0].size + 8) * 2.0**-52, float_below(scale)
         with np.errstate(all="ignore"):
             losses = [
                 np.square(errors).mean(1) / divisor * allowance + errors.any(1) * 2.0**-200

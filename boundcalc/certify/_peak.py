@@ -11,8 +11,9 @@ from flint import arb, fmpq
 
 from boundcalc.certify._certificate import Peak
 from boundcalc.certify._errors import Floats
-from boundcalc.certify._rounding import binary, decimal, short, text, to_float
+from boundcalc.certify._rounding import decimal, short, text
 from boundcalc.core.errors import InputError
+from boundcalc.core.floats import binary, float_above, float_below
 from boundcalc.core.numbers import precision
 from boundcalc.theories import learning
 from boundcalc.theories._binomial import at_most
@@ -30,8 +31,8 @@ def exceedance(errors: Floats, predicted_peaks: Floats, alpha: float, threshold:
     if peak.epsilon is None:
         return replace(peak, lower=0.0, upper=1.0)
     tau, epsilon, unknown = decimal(threshold), decimal(peak.epsilon), ~np.isfinite(predicted_peaks)
-    may_pass = int((unknown | (predicted_peaks > to_float(tau - epsilon, "down"))).sum())
-    may_keep = int((unknown | (predicted_peaks <= to_float(tau + epsilon, "up"))).sum())
+    may_pass = int((unknown | (predicted_peaks > float_below(tau - epsilon))).sum())
+    may_keep = int((unknown | (predicted_peaks <= float_above(tau + epsilon))).sum())
     shared: dict[str, Any] = {"N": len(predicted_peaks), "alpha": alpha, "delta": delta, "digits": 10}
     with precision(128):
         upper = short(learning.exceedance(k=may_pass, **shared).enclosure)

@@ -5,6 +5,7 @@ import math
 from flint import fmpq
 
 from boundcalc.core.decimals import Direction, rounded
+from boundcalc.core.floats import binary, float_above, float_below
 from boundcalc.core.numbers import Real, exact
 
 DIGITS = 6
@@ -17,17 +18,6 @@ def decimal(number: float | str) -> fmpq:
     return value
 
 
-def binary(number: float) -> fmpq:
-    return fmpq(*float(number).as_integer_ratio())
-
-
-def to_float(number: fmpq, direction: Direction) -> float:
-    """The nearest float on that side."""
-    sign = 1 if direction == "up" else -1
-    near = int(number.p) / int(number.q)
-    return near if sign * (binary(near) - number) >= 0 else math.nextafter(near, sign * math.inf)
-
-
 def short(number: Real, direction: Direction = "up") -> float:
     """Six digits, on that side of `number` both as a float and as it prints."""
     sign = 1 if direction == "up" else -1
@@ -35,7 +25,9 @@ def short(number: Real, direction: Direction = "up") -> float:
     edge = decimal(str(rounded(number, 40, direction)))
     if math.isinf(near) or min(sign * (binary(near) - edge), sign * (decimal(near) - edge)) >= 0:
         return near
-    return to_float(edge, direction) if near == 0 else short(edge + sign * abs(edge) / 10**9, direction)
+    if near == 0:
+        return float_above(edge) if direction == "up" else float_below(edge)
+    return short(edge + sign * abs(edge) / 10**9, direction)
 
 
 def text(number: float) -> str:

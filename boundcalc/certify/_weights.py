@@ -13,9 +13,10 @@ from boundcalc.certify._certificate import COMPARISON, ILLUSTRATIVE, NOT_VALID, 
 from boundcalc.certify._errors import Floats, Losses, peaks
 from boundcalc.certify._evidence import Evidence
 from boundcalc.certify._request import Request
-from boundcalc.certify._rounding import DIGITS, binary, decimal, short, text
+from boundcalc.certify._rounding import DIGITS, decimal, short, text
 from boundcalc.certify._rows import row
 from boundcalc.core.decimals import readable, rounded
+from boundcalc.core.floats import binary
 from boundcalc.core.numbers import precision
 from boundcalc.theories import oscillator, sharp
 

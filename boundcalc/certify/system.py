@@ -13,23 +13,15 @@ from flint import arb, fmpq
 from boundcalc.certify.system_candidates import Candidate, Candidates
 from boundcalc.certify.system_measures import DoesNotApply, Measures, lowest, text_above
 from boundcalc.core.decimals import input_text, readable
-from boundcalc.core.errors import InputError
+from boundcalc.core.errors import InputError, whole_number
+from boundcalc.core.floats import float_above
 from boundcalc.core.numbers import log10_size, precision
 from boundcalc.core.result import Result
 from boundcalc.series.domains import Domain, require_domain
 from boundcalc.series.intervals import NoEnclosure
 from boundcalc.series.lie import lie_derivatives
 from boundcalc.series.ring import TooManyTerms
-from boundcalc.series.scalars import (
-    BITS,
-    Objects,
-    as_array,
-    float_above,
-    positive,
-    printable_above,
-    rationals,
-    whole,
-)
+from boundcalc.series.scalars import BITS, Objects, as_array, positive, printable_above, rationals
 from boundcalc.series.signatures import MAX_DEPTH
 from boundcalc.series.systems import System, control_bounds, require_points, require_system
 from boundcalc.theories import chen_fliess
@@ -151,7 +143,7 @@ def system_bounds(
     count = fmpq(len(points)) if points is not None else chen_fliess.theorem1.symbols["N"].read(N)
     with precision(BITS):
         measures = Measures(system, domain, control_bounds(system, M), positive(T, "T"))
-        lie = None if depth is None else lie_derivatives(system, whole(depth, "depth", 1, MAX_DEPTH))
+        lie = None if depth is None else lie_derivatives(system, whole_number("depth", depth, 1, MAX_DEPTH))
         candidates = Candidates(measures, count, points, lie)
         applied, skipped, outputs = {}, {}, []
         for name, make in candidates.all().items():

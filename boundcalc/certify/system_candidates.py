@@ -13,13 +13,14 @@ from boundcalc.core.decimals import readable, rounded
 from boundcalc.core.declarations import Bound
 from boundcalc.core.enclosure import Inadmissible
 from boundcalc.core.errors import InputError
+from boundcalc.core.floats import binary
 from boundcalc.core.numbers import Exact, exact
 from boundcalc.core.result import Result
 from boundcalc.series import norms
 from boundcalc.series.builders import activation_of
 from boundcalc.series.intervals import Interval
 from boundcalc.series.lie import LieDerivatives
-from boundcalc.series.scalars import Floats, Objects, binary, root
+from boundcalc.series.scalars import Floats, Objects, root
 from boundcalc.series.suprema import root_mean_squares
 from boundcalc.theories import chen_fliess
 

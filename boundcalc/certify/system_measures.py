@@ -10,6 +10,7 @@ from flint import arb, fmpq, fmpq_mat
 
 from boundcalc.core.decimals import readable, rounded
 from boundcalc.core.errors import InputError
+from boundcalc.core.floats import binary
 from boundcalc.core.numbers import Real, exact, real
 from boundcalc.core.result import Result
 from boundcalc.series import norms
@@ -18,7 +19,7 @@ from boundcalc.series.intervals import NoEnclosure
 from boundcalc.series.lie import LieDerivatives
 from boundcalc.series.majorants import Majorant, MajorantFlow
 from boundcalc.series.reach import reachable_box
-from boundcalc.series.scalars import Floats, binary, root
+from boundcalc.series.scalars import Floats, root
 from boundcalc.series.suprema import suprema
 from boundcalc.series.systems import System, is_affine, matrices_of
 from boundcalc.theories import chen_fliess

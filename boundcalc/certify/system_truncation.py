@@ -17,6 +17,7 @@ from boundcalc.certify.system_measures import (
 )
 from boundcalc.core.decimals import readable
 from boundcalc.core.errors import InputError
+from boundcalc.core.floats import float_above
 from boundcalc.core.numbers import exact, precision
 from boundcalc.core.result import Result
 from boundcalc.series.controls import Control, require_control
@@ -24,7 +25,7 @@ from boundcalc.series.domains import Box
 from boundcalc.series.flows import flow
 from boundcalc.series.intervals import Interval, NoEnclosure, Polynomials
 from boundcalc.series.lie import MAX_TERMS, LieDerivatives
-from boundcalc.series.scalars import BITS, Objects, float_above, printable_above, rationals
+from boundcalc.series.scalars import BITS, Objects, printable_above, rationals
 from boundcalc.series.signatures import require_room, signature_in
 from boundcalc.series.systems import System, require_points
 from boundcalc.theories import chen_fliess

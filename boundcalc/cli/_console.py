@@ -1,8 +1,10 @@
 """What every command shares: results on stdout, progress and warnings on stderr."""
 
 import json
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -22,6 +24,20 @@ def print_json(result: object) -> None:
 
 def warn(message: str) -> None:
     err.print(f"warning: {message}", style="yellow")
+
+
+@contextmanager
+def showing_warnings() -> Iterator[None]:
+    """Print Python's warnings in our own form."""
+    with warnings.catch_warnings(record=True, action="always") as notes:
+        yield
+    for note in notes:
+        warn(str(note.message))
+
+
+def wrote(*paths: Path | None) -> None:
+    if names := ", ".join(str(path) for path in paths if path):
+        err.print(f"Wrote {names}.")
 
 
 @contextmanager

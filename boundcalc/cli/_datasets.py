@@ -1,12 +1,11 @@
 """The options that say how to read a dataset, for every command that takes one."""
 
-import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from boundcalc.cli._console import warn
+from boundcalc.cli._console import showing_warnings
 
 if TYPE_CHECKING:
     from boundcalc.signals import Dataset
@@ -29,8 +28,5 @@ def read_dataset(path: Path, *, inputs: str | None, targets: str | None, **optio
         if text is not None:
             names = [name.strip() for name in text.split(",")]
             options[option] = [int(name) if name.isdecimal() else name for name in names]
-    with warnings.catch_warnings(record=True, action="always") as notes:
-        dataset = signals.load(path, **options)
-    for note in notes:
-        warn(str(note.message))
-    return dataset
+    with showing_warnings():
+        return signals.load(path, **options)

@@ -96,7 +96,7 @@ def gather(
     """The given values, still as text, and the preset, which a parameter file may also name."""
     typed: dict[str, str] = {}
     for assignment in assignments or []:
-        name, value = split_assignment(assignment, "NAME=VALUE, as in N=3200, with no spaces around =")
+        name, value = _split_assignment(assignment, "NAME=VALUE, as in N=3200, with no spaces around =")
         if name in typed:
             raise InputError(f"{name} is given twice. Give it once.")
         typed[name] = value
@@ -105,7 +105,14 @@ def gather(
     return values, preset or named
 
 
-def split_assignment(text: str, form: str) -> tuple[str, str]:
+def ranges_of(over: list[str]) -> dict[str, str]:
+    ranges = dict(_split_assignment(item, "--over NAME=FROM:TO:COUNT") for item in over)
+    if len(ranges) < len(over):
+        raise InputError("--over names one parameter twice. Give each one range.")
+    return ranges
+
+
+def _split_assignment(text: str, form: str) -> tuple[str, str]:
     name, _, value = (part.strip() for part in text.partition("="))
     if not name or not value:
         raise InputError(f"cannot read {text[:60]!r}. Write {form}.")

@@ -8,7 +8,7 @@ import typer
 from rich.table import Table
 
 from boundcalc import catalogue
-from boundcalc.cli._console import JsonFlag, err, out, print_json, warn
+from boundcalc.cli._console import JsonFlag, out, print_json, warn, wrote
 from boundcalc.cli._lookup import (
     Assignments,
     IdArgument,
@@ -17,15 +17,16 @@ from boundcalc.cli._lookup import (
     find,
     find_all,
     gather,
-    split_assignment,
+    ranges_of,
+    split_file,
 )
+from boundcalc.cli._outputs import check_outputs
 from boundcalc.core import growth as slopes
 from boundcalc.core import solve as solver
 from boundcalc.core.decimals import exact_text
 from boundcalc.core.declarations import Bound
-from boundcalc.core.errors import InputError, Unreachable
+from boundcalc.core.errors import Unreachable
 from boundcalc.core.explanation import describe
-from boundcalc.core.files import check_writable
 from boundcalc.core.parameters import Param
 from boundcalc.core.result import evaluate
 from boundcalc.core.text import formula_text
@@ -198,11 +199,8 @@ def sweep(
 
     statement = find(id)
     values, preset = gather(assignments, params, preset)
-    ranges = dict(split_assignment(item, "--over NAME=FROM:TO:COUNT") for item in over)
-    if len(ranges) < len(over):
-        raise InputError("--over names one parameter twice. Give each one range.")
-    for path in filter(None, (csv, plot)):
-        check_writable(path)
+    ranges = ranges_of(over)
+    check_outputs(csv, plot=plot, reading=[params, split_file(id)[0]])
     result = run_sweep(statement, ranges, values, preset)
     for warning in result.warnings:
         warn(warning)
@@ -212,12 +210,11 @@ def sweep(
         )
     if csv:
         result.to_csv(csv)
-        err.print(f"wrote {len(result.enclosures)} rows to {csv}")
     if plot:
         from boundcalc import report
 
         report.plot(result, plot)
-        err.print(f"wrote {plot}")
+    wrote(csv, plot)
     if as_json:
         print_json({"id": statement.id, "points": list(result.rows()), "warnings": list(result.warnings)})
     elif not csv and not plot:

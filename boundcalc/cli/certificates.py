@@ -5,10 +5,11 @@ from typing import Annotated, Any
 
 import typer
 
-from boundcalc.cli._console import JsonFlag, err, print_json
+from boundcalc.cli._console import JsonFlag, print_json, wrote
 from boundcalc.cli._datasets import Inputs, Layout, Step, Targets, read_dataset
+from boundcalc.cli._outputs import check_outputs
 from boundcalc.core.errors import InputError
-from boundcalc.core.files import check_writable, write_text
+from boundcalc.core.files import write_text
 
 app = typer.Typer()
 
@@ -71,11 +72,7 @@ def certify(
         raise InputError("give one of --holdout DATA and --train DATA.")
     if train and (alpha, threshold, further, seed) != (None,) * 4:
         raise InputError("--alpha, --threshold, --further and --seed are for held-out data. Use --holdout.")
-    _check_outputs([path for path in (out, latex, plot) if path], [model, data, further])
-    if plot:
-        from boundcalc.report._figure import check_plot_path
-
-        check_plot_path(plot)
+    check_outputs(out, latex, plot=plot, reading=[model, data, further])
     from boundcalc import certify as certificates
 
     dataset, more = _read_both(data, further, dt=dt, inputs=inputs, targets=targets, layout=layout)
@@ -97,8 +94,7 @@ def certify(
         print_json(certificate.to_json())
     else:
         print(certificate)
-    for path in filter(None, (out, latex, plot)):
-        err.print(f"Wrote {path}.")
+    wrote(out, latex, plot)
 
 
 @app.command()
@@ -133,16 +129,5 @@ def confirm(
 
 
 def _read_both(data: Path, further: Path | None, **reading: Any) -> tuple[Any, Any]:
-    return read_dataset(data, **reading), None if further is None else read_dataset(
-        further, **reading | {"targets": None}
-    )
-
-
-def _check_outputs(outputs: list[Path], reading: list[Path | None]) -> None:
-    if len({path.resolve() for path in outputs}) < len(outputs):
-        raise InputError("two of --out, --latex and --plot name the same file. Choose different names.")
-    for path in outputs:
-        if check_writable(path).exists() and any(
-            one and one.exists() and one.samefile(path) for one in reading
-        ):
-            raise InputError(f"writing {path} would overwrite an input. Choose another name.")
+    dataset = read_dataset(data, **reading)
+    return dataset, further and read_dataset(further, **reading | {"targets": None})

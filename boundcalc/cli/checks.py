@@ -14,11 +14,12 @@ from rich.table import Table
 from rich.text import Text
 
 from boundcalc import catalogue
-from boundcalc.cli._console import JsonFlag, err, out, print_json, progress
+from boundcalc.cli._console import JsonFlag, out, print_json, progress, wrote
 from boundcalc.cli._lookup import find_all, load_file, split_file
+from boundcalc.cli._outputs import check_outputs
 from boundcalc.core.declarations import Bound, statements_in
 from boundcalc.core.errors import InputError
-from boundcalc.core.files import check_writable, make_folder, write_text
+from boundcalc.core.files import make_folder, write_text
 
 if TYPE_CHECKING:
     from boundcalc.verify import Probe
@@ -102,7 +103,7 @@ def _save_witnesses(outcomes: list[Outcome], folder: Path) -> None:
             if witness:
                 path = folder / (re.sub(r"[^\w.-]", "_", report.id) + f".{kind}.json")
                 witness.save(path)
-                err.print(f"wrote {path}")
+                wrote(path)
 
 
 def _print(outcomes: list[Outcome], unchecked: list[tuple[Bound, str]]) -> None:
@@ -161,8 +162,7 @@ def check(
     from boundcalc.verify._suite import junit_xml
 
     chosen, unchecked = _select(ids or [])
-    if junit:
-        check_writable(junit)
+    check_outputs(junit, reading=[split_file(id)[0] for id in ids or []])
     if witnesses:
         make_folder(witnesses)
     with contextlib.redirect_stdout(sys.stderr):  # what a user's probe prints is not the result
@@ -200,11 +200,13 @@ def replay(
     from boundcalc import verify
     from boundcalc.verify._probe import probes_in
 
+    check_outputs(plot=plot, reading=[witness, source])
     again = verify.replay(witness, probes_in(load_file(source)) if source else None)
     if plot:
         from boundcalc import report
 
         report.plot(again, plot)
+        wrote(plot)
     if as_json:
         print_json(again.to_json() | {"confirmed": again.refutes})
     else:

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from boundcalc import catalogue
-from boundcalc.cli._console import JsonFlag, err, print_json, warn
+from boundcalc.cli._console import JsonFlag, print_json, warn, wrote
 from boundcalc.cli._lookup import (
     Assignments,
     ParamsOption,
@@ -14,11 +14,12 @@ from boundcalc.cli._lookup import (
     find,
     find_all,
     gather,
-    split_assignment,
+    ranges_of,
     split_file,
 )
+from boundcalc.cli._outputs import check_outputs
 from boundcalc.core.errors import InputError
-from boundcalc.core.files import check_writable, write_text
+from boundcalc.core.files import write_text
 from boundcalc.core.result import Result, evaluate
 
 app = typer.Typer()
@@ -80,8 +81,7 @@ def latex(
     clash += ["--over"] * bool(over and (macros or bibtex or chain)) + ["--chain"] * bool(over and chain)
     if len(clash) > 1:
         raise InputError(f"{clash[0]} and {clash[1]} ask for different files. Run the command once for each.")
-    if path:
-        check_writable(path)
+    check_outputs(path, reading=[params, split_file(id)[0]])
     values, preset = gather(assignments, params, preset)
     layout: dict[str, Any] = {"line_width": line_width, "font_size": font_size, "standalone": standalone}
     several = chain or _names_several(id)
@@ -101,12 +101,8 @@ def latex(
         text = report.macros(evaluate(find(id), values, preset, digits))
     else:
         if over:
-            ranges = dict(split_assignment(item, "--over NAME=FROM:TO:COUNT") for item in over)
-            if len(ranges) < len(over):
-                raise InputError("--over names one parameter twice. Give each one range.")
-            typeset = sweep(find(id), ranges, values, preset).latex(
-                digits=4 if digits is None else digits, **layout
-            )
+            table = sweep(find(id), ranges_of(over), values, preset)
+            typeset = table.latex(digits=4 if digits is None else digits, **layout)
         elif several:
             typeset = typeset_chain(_statements(id), values, preset, digits, **layout)
         elif values or preset:
@@ -116,7 +112,7 @@ def latex(
         text = typeset.markdown if markdown else typeset
     if path:
         write_text(path, text)
-        err.print(f"wrote {path}")
+        wrote(path)
     if as_json:
         print_json({"id": id, "text": text})
     elif not path:
@@ -142,10 +138,10 @@ def write_report(
     from boundcalc.report._document import write_report
 
     values, preset = gather(assignments, params, preset)
-    files = list(map(str, write_report(_statements(id), path, values, preset, digits)))
-    err.print(f"wrote {', '.join(files)}")
+    files = write_report(_statements(id), path, values, preset, digits)
+    wrote(*files)
     if as_json:
-        print_json({"id": id, "files": files})
+        print_json({"id": id, "files": list(map(str, files))})
 
 
 @app.command(rich_help_panel="Evaluate")
@@ -163,10 +159,11 @@ def compare(
     from boundcalc import report
 
     values, preset = gather(assignments, params, preset)
+    check_outputs(plot=plot, reading=[params])
     comparison = report.compare(preset=preset, **values)
     if plot:
         report.plot(comparison, plot)
-        err.print(f"wrote {plot}")
+        wrote(plot)
     if as_json:
         print_json(comparison.to_json())
     else:

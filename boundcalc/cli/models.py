@@ -10,8 +10,8 @@ import typer
 
 from boundcalc.cli._console import JsonFlag, err, print_json, progress, warn
 from boundcalc.cli._datasets import Inputs, Layout, Step, Targets, read_dataset
+from boundcalc.cli._outputs import check_outputs
 from boundcalc.core.errors import InputError, require_extra
-from boundcalc.core.files import check_writable
 
 if TYPE_CHECKING:
     from boundcalc.models.training import Training
@@ -104,7 +104,7 @@ def train(
         raise InputError(f"--budget must be a positive number of seconds, not {budget:g}.")
     _check_compression(context)
     require_extra("train", "boundcalc train", "torch", "numba", "safetensors")
-    _check_outputs(out, plot, reading=[data, *([Path(validation)] if validation else [])])
+    check_outputs(out, plot=plot, reading=[data, Path(validation) if validation else None])
     from boundcalc import models
 
     # Starting and leaving Python, and drawing a plot, come out of the budget too. The time that loading
@@ -175,7 +175,7 @@ def predict(
 ) -> None:
     """Run a trained model on a dataset, and report its error if there are targets."""
     require_extra("train", "boundcalc predict", "torch", "numba", "safetensors")
-    _check_outputs(out, plot, reading=[model, data])
+    check_outputs(out, plot=plot, reading=[model, data])
     import numpy as np
 
     from boundcalc import models
@@ -247,19 +247,6 @@ def _compress(dataset: "Dataset", out: Path, as_json: bool, **options: Any) -> N
     if result.interrupted:
         err.print("Interrupted. That is the best model so far.")
         raise typer.Exit(130)
-
-
-def _check_outputs(out: Path | None, plot: Path | None, *, reading: list[Path]) -> None:
-    """Refuse destinations before the long work, and never write over an input."""
-    if plot:
-        from boundcalc.report.training import check_plot_path
-
-        check_plot_path(plot)
-    if out and plot and out.resolve() == plot.resolve():
-        raise InputError("--out and --plot name the same file. Choose two names.")
-    for path in filter(None, (out, plot)):
-        if check_writable(path).exists() and any(one.exists() and one.samefile(path) for one in reading):
-            raise InputError(f"writing {path} would overwrite an input. Choose another name.")
 
 
 def _validation(text: str | None, reading: dict[str, Any]) -> "Dataset | float | None":

@@ -1,6 +1,5 @@
 """The `simulate` command."""
 
-import warnings
 from dataclasses import fields
 from enum import StrEnum
 from pathlib import Path
@@ -8,9 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from boundcalc.cli._console import JsonFlag, print_json, progress, warn
-from boundcalc.core.errors import InputError, closest
-from boundcalc.core.files import check_writable
+from boundcalc.cli._console import JsonFlag, print_json, progress, showing_warnings
+from boundcalc.cli._outputs import check_outputs
+from boundcalc.core.errors import InputError, hint
 
 if TYPE_CHECKING:
     from boundcalc.signals import BoucWen, Dataset
@@ -61,7 +60,7 @@ def simulate(
     from boundcalc.signals._dataset import check_npz_name
 
     more_records = [Path(argument) for argument in context.args]
-    check_writable(out)
+    check_outputs(out, reading=[*(record or []), *more_records])
     check_npz_name(out)
     options: dict[str, Any] = {"frame": _frame(frame or []), "target": target.value}
     grid: dict[str, Any] = {name: value for name, value in {"T": T, "dt": dt}.items() if value is not None}
@@ -72,7 +71,7 @@ def simulate(
             raise InputError(
                 "the records' order is unclear. List them all after one --record, or each after its own."
             )
-        motions = _records([*record, *more_records], out, gain=1.0 if gain is None else gain, **grid)
+        motions = _records([*record, *more_records], gain=1.0 if gain is None else gain, **grid)
         with progress("Simulating") as report:
             data = signals.respond(motions, progress=report, **options)
     elif more_records:
@@ -97,9 +96,8 @@ def _frame(settings: list[str]) -> "BoucWen":
     for setting in (part for text in settings for part in text.split(",")):
         name, _, value = (part.strip() for part in setting.partition("="))
         if name not in names:
-            guess = closest(name, names)
-            hint = f"Did you mean {guess!r}?" if guess else f"It has {', '.join(names)}."
-            raise InputError(f"--frame: the frame has no parameter {name!r}. {hint}")
+            fix = hint(name, names, f"It has {', '.join(names)}.")
+            raise InputError(f"--frame: the frame has no parameter {name!r}. {fix}")
         try:
             values[name] = int(value) if name == "storeys" else float(value)
         except ValueError:
@@ -108,16 +106,11 @@ def _frame(settings: list[str]) -> "BoucWen":
     return BoucWen(**values)
 
 
-def _records(paths: list[Path], out: Path, **options: Any) -> "Dataset":
+def _records(paths: list[Path], **options: Any) -> "Dataset":
     from boundcalc.signals import load_records
 
-    if out.exists() and any(path.exists() and path.samefile(out) for path in paths):
-        raise InputError(f"--out would overwrite the record {out}. Choose another name.")
-    with warnings.catch_warnings(record=True, action="always") as notes:
-        motions = load_records(paths, **options)
-    for note in notes:
-        warn(str(note.message))
-    return motions
+    with showing_warnings():
+        return load_records(paths, **options)
 
 
 def _describe(data: "Dataset", out: Path, target: Target, seed: int | None, as_json: bool) -> None:

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from boundcalc.cli._console import JsonFlag, err, print_json, progress, warn
+from boundcalc.cli._console import JsonFlag, err, print_json, progress, warn, wrote
 from boundcalc.core.errors import InputError
 from boundcalc.core.files import check_writable
 
@@ -70,8 +70,7 @@ def study(
             print(tables(results))
         if results.failed:
             warn(f"{len(results.failed)} run(s) of {results.grid.name} failed. --retry makes them again.")
-        if written := [*pictures, *filter(None, [page])]:
-            err.print(f"Wrote {', '.join(map(str, written))}.")
+        wrote(*pictures, page)
     if as_json:
         print_json({"studies": summaries})
 

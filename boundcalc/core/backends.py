@@ -10,7 +10,7 @@ from flint import arb, arb_mat, fmpq
 from boundcalc.core.formula import Function
 from boundcalc.core.functions import MATRIX_EXP
 from boundcalc.core.matrices import matrix_exp, matrix_power
-from boundcalc.core.numbers import Exact, Real, real, to_mpf
+from boundcalc.core.numbers import Exact, Real, rational_sqrt, real, to_mpf
 
 _LONGEST_FRACTION_BITS = 20_000
 
@@ -63,8 +63,8 @@ def _exact_power(base: Real, exponent: Real) -> Real:
         if exponent.q == 1:
             if base.height_bits() * abs(exponent) <= _LONGEST_FRACTION_BITS:
                 return base**exponent.p
-        elif exponent.q == 2 and base.p.is_square() and base.q.is_square():
-            return _exact_power(fmpq(base.p.isqrt(), base.q.isqrt()), 2 * exponent)
+        elif exponent.q == 2 and (root := rational_sqrt(base)) is not None:
+            return _exact_power(root, 2 * exponent)
     return _ball_power(arb(base), exponent)
 
 

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from boundcalc.core.sweep import Sweep
 
 Standing = Literal["holds", "false as printed", "proof gap", "cited only"]
+FLAWS = {"false as printed": "is false as printed", "proof gap": "has a gap in its printed proof"}
 Kind = Literal["lemma", "theorem", "definition"]
 
 _NO_SETTING = Setting()

@@ -2,7 +2,9 @@
 
 import difflib
 import importlib.util
+import operator
 from collections.abc import Iterable
+from typing import Any
 
 
 class InputError(ValueError):
@@ -18,6 +20,22 @@ def closest(name: str, known: Iterable[str]) -> str | None:
     folded = {candidate.lower(): candidate for candidate in known}
     matches = difflib.get_close_matches(name.lower()[:100], folded, n=1)
     return folded[matches[0]] if matches else None
+
+
+def hint(name: str, known: Iterable[str], otherwise: str = "") -> str:
+    """A sentence that offers the closest known name, or `otherwise`."""
+    guess = closest(name, known)
+    return f"Did you mean {guess!r}?" if guess else otherwise
+
+
+def whole_number(name: str, value: Any, least: int, most: int) -> int:
+    """`value` as an int, refused unless it lies in the range."""
+    try:
+        if not isinstance(value, bool) and least <= (number := operator.index(value)) <= most:
+            return number
+    except TypeError:
+        pass
+    raise InputError(f"{name} must be a whole number from {least:,} to {most:,}, not {value!r}.")
 
 
 def require_extra(extra: str, purpose: str, *modules: str) -> None:

@@ -10,6 +10,7 @@ from flint import arb, fmpq
 
 from boundcalc.core.formula import Call, Expr, Function, as_formula
 from boundcalc.core.kl import kl_inverse_arb, kl_inverse_mpmath
+from boundcalc.core.numbers import rational_sqrt
 
 _ZERO, _ONE = fmpq(0), fmpq(1)
 _LARGEST_EXACT_FACTORIAL = 1000
@@ -18,11 +19,6 @@ _unary = functools.partial(Function, arguments=1)
 
 def _only_at(point: fmpq, value: fmpq) -> Callable[[fmpq], fmpq | None]:
     return lambda x: value if x == point else None
-
-
-def _rational_sqrt(x: fmpq) -> fmpq | None:
-    p, q = x.p, x.q
-    return fmpq(p.isqrt(), q.isqrt()) if p.is_square() and q.is_square() else None
 
 
 def _rational_factorial(x: fmpq) -> fmpq | None:
@@ -88,7 +84,7 @@ expm1 = _unary(
 log1p = _unary(
     "log1p", arb=arb.log1p, mpmath=mpmath.log1p, sympy=lambda s, x: s.log(1 + x), exact=_only_at(_ZERO, _ZERO)
 )
-sqrt = _unary("sqrt", arb=arb.sqrt, mpmath=mpmath.sqrt, sympy=lambda s, x: s.sqrt(x), exact=_rational_sqrt)
+sqrt = _unary("sqrt", arb=arb.sqrt, mpmath=mpmath.sqrt, sympy=lambda s, x: s.sqrt(x), exact=rational_sqrt)
 absolute = _unary("abs", arb=abs, mpmath=abs, sympy=lambda s, x: s.Abs(x), exact=abs)
 maximum = _extreme("max", arb.max)
 minimum = _extreme("min", arb.min)

@@ -138,6 +138,10 @@ def is_whole(number: Exact) -> bool:
     return number.exponent > 0 if isinstance(number, Scaled) else number.q == 1
 
 
+def rational_sqrt(x: fmpq) -> fmpq | None:
+    return fmpq(x.p.isqrt(), x.q.isqrt()) if x.p.is_square() and x.q.is_square() else None
+
+
 def to_mpf(number: Exact) -> mpmath.mpf:
     """The number at mpmath's working precision."""
     if isinstance(number, Scaled):

@@ -11,7 +11,7 @@ import mpmath
 from flint import arb
 
 from boundcalc.core.decimals import exact_text, rounded
-from boundcalc.core.declarations import Bound, Declaration, Definition
+from boundcalc.core.declarations import FLAWS, Bound, Declaration, Definition
 from boundcalc.core.enclosure import DEFAULT_DIGITS, MAX_DIGITS, approximate, bits_for, enclose
 from boundcalc.core.errors import InputError
 from boundcalc.core.formula import Call, Expr
@@ -224,12 +224,11 @@ class Result:
 
 
 def standing_warnings(program: Program) -> tuple[str, ...]:
-    flawed = {"false as printed": "is false as printed", "proof gap": "has a gap in its printed proof"}
     return tuple(
-        f"{step.id} {flawed[step.standing]}."
+        f"{step.id} {FLAWS[step.standing]}."
         + (f" Its correction is {step.correction}." if step.correction else "")
         for step in program.steps
-        if isinstance(step, Bound) and step.standing in flawed
+        if isinstance(step, Bound) and step.standing in FLAWS
     )
 
 

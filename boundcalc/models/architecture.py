@@ -1,11 +1,10 @@
 """The sizes of an oscillator, and where each layer sits in one flat vector of weights."""
 
-import operator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, TypeVar
 
-from boundcalc.core.errors import InputError
+from boundcalc.core.errors import InputError, whole_number
 
 Activation = Literal["relu", "prelu"]
 Array = TypeVar("Array", bound=Any)  # a torch tensor or a NumPy array
@@ -85,10 +84,3 @@ class Architecture:
     def size(self) -> int:
         """The number of weights, biases and slopes."""
         return self.layers[-1].stop + sum(layer.slope is not None for layer in self.layers)
-
-
-def whole_number(name: str, value: Any, least: int, most: int) -> int:
-    """`value` as an int, refused unless it lies in the range."""
-    if isinstance(value, bool) or not hasattr(value, "__index__") or not least <= value <= most:
-        raise InputError(f"{name} must be a whole number from {least:,} to {most:,}, not {value!r}.")
-    return operator.index(value)

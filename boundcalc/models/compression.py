@@ -9,10 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from boundcalc.core.errors import InputError
+from boundcalc.core.errors import InputError, whole_number
 from boundcalc.core.files import PathLike, check_version
 from boundcalc.models import compress_code
-from boundcalc.models.architecture import whole_number
 from boundcalc.models.compress_fit import OutOfTime, Samples
 from boundcalc.models.compress_search import Search
 from boundcalc.models.compress_sparse import Exponents

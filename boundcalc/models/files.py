@@ -13,22 +13,22 @@ import torch
 from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 
-from boundcalc.core.errors import InputError
+from boundcalc.core.errors import InputError, whole_number
 from boundcalc.core.files import PathLike, atomic_path, check_version
-from boundcalc.models.architecture import Architecture, whole_number
+from boundcalc.models.architecture import Architecture
 from boundcalc.models.oscillator import Oscillator, from_flat_weights, positive_number
 from boundcalc.models.provenance import Provenance
 
 Arrays = dict[str, NDArray[Any]]
 
-VERSION = 1
+VERSIONS = {"model": 1, "checkpoint": 2}
 _LARGEST_FILE = 2**31
 _EXTRA = "extra."
 
 
 def write_arrays(path: PathLike, kind: str, arrays: Arrays, description: Mapping[str, Any]) -> None:
     """Write one of our safetensors formats, atomically. The same contents give the same bytes."""
-    header = {"format": f"boundcalc.{kind}", "version": VERSION, **description}
+    header = {"format": f"boundcalc.{kind}", "version": VERSIONS[kind], **description}
     header["sha256"] = _checksum(arrays, header)
     contents = safetensors.numpy.save(
         {name: np.asarray(array, order="C") for name, array in arrays.items()},
@@ -50,7 +50,7 @@ def read_arrays(path: PathLike, kind: str) -> tuple[Arrays, dict[str, Any]]:
             header = json.loads((file.metadata() or {}).get("boundcalc", "null"))
             if not isinstance(header, dict) or header.get("format") != f"boundcalc.{kind}":
                 raise InputError(f"{wrong_kind}: it is safetensors, but not marked as boundcalc.{kind}.")
-            check_version(path, kind, header.get("version"), VERSION)
+            check_version(path, kind, header.get("version"), VERSIONS[kind])
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
     except InputError:
         raise

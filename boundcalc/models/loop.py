@@ -63,7 +63,7 @@ class State:
     best_loss: float | None = None
     gradient_size: float = 0.0
     usual_error: float = 0.0  # a running geometric mean
-    least_error: float = 0.0  # the lowest of those means
+    least_error: float = 0.0  # the lowest of those means; a checkpoint of version 1 lacks it
     failures: int = 0  # in a row
     retreats: int = 0
     error_sum: float = 0.0

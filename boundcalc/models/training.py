@@ -11,10 +11,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from boundcalc.core.errors import InputError
+from boundcalc.core.errors import InputError, whole_number
 from boundcalc.core.files import PathLike, check_writable
 from boundcalc.models import recipes
-from boundcalc.models.architecture import Activation, Architecture, whole_number
+from boundcalc.models.architecture import Activation, Architecture
 from boundcalc.models.files import save
 from boundcalc.models.loop import Checkpoint, Point, Progress, Run
 from boundcalc.models.objective import Objective, l1_norm, lipschitz_sum

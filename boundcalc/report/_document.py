@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from boundcalc.core.decimals import exact_text
-from boundcalc.core.declarations import Bound
+from boundcalc.core.declarations import FLAWS, Bound
 from boundcalc.core.dependencies import used_by
 from boundcalc.core.errors import InputError
 from boundcalc.core.files import PathLike, check_writable, write_text
@@ -116,7 +116,7 @@ def _summary(chain: Sequence[Bound], outcomes: Outcomes) -> list[Block]:
         if isinstance(outcome, Result):
             value = [Math(numerals.directed(outcome.enclosure, min(outcome.shown_digits, 4)))]
             verdict = {True: "yes", False: "no", None: ""}[outcome.vacuous]
-        flawed = standing in ("false as printed", "proof gap")
+        flawed = standing in FLAWS
         rows.append(
             [[Code(statement.id, link=True)], [Strong(standing) if flawed else standing], value, [verdict]]
         )

@@ -5,7 +5,7 @@ import textwrap
 
 from matplotlib.mathtext import MathTextParser
 
-from boundcalc.core.declarations import Declaration
+from boundcalc.core.declarations import FLAWS, Declaration
 from boundcalc.core.latex.metrics import measure
 from boundcalc.core.latex.passage import left_side
 from boundcalc.core.latex.printer import Printer
@@ -41,6 +41,6 @@ def subject(statement: Declaration) -> str:
 
 def title(statement: Declaration, note: str = "") -> str:
     standing = getattr(statement, "standing", "")
-    flaw = f" ({standing})" * (standing in ("false as printed", "proof gap"))
+    flaw = f" ({standing})" * (standing in FLAWS)
     about = note or statement.description
     return literal(textwrap.fill(f"{statement.id}{flaw}{': ' * bool(about)}{about}", 75, max_lines=2))

@@ -104,9 +104,10 @@ def draw_witness(witness: Witness) -> Figure:
     bound, observed = _real(witness.bound), _real(witness.observed)
     figure = new_figure(6.8, 4.2 if witness.trajectory is not None else 2.2)
     axes = figure.subplots()
+    comparable = bool(0 < bound < 30 * observed < 900 * bound)
     subject = _labels.subject(witness.statement)
     if witness.trajectory is None:
-        scale = Scale([bound, observed, fmpq(0) if 0 < bound < 30 * observed < 900 * bound else None])
+        scale = Scale([bound, observed, fmpq(0) if comparable else None])
         axes.plot([scale.position(observed)], [0], "o", color=BLUE, ms=9, label="observed, less its error")
         axes.axvline(scale.position(bound), color=RED, linestyle="--", label=f"bound, {short(bound, 4)}")
         axes.set_yticks([])
@@ -115,7 +116,6 @@ def draw_witness(witness: Witness) -> Figure:
     else:
         times, columns = _trajectory(witness)
         curves = [[arb(value) if np.isfinite(value) else None for value in column] for column in columns.T]
-        comparable = bool(0 < bound < 30 * observed < 900 * bound)
         scale = Scale([bound, *(value for curve in curves for value in curve)], linear=comparable)
         level = scale.position(bound)
         for index, curve in enumerate(curves):

@@ -1,37 +1,28 @@
 """Plots of a training run and of a model's predictions."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
-from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
-from boundcalc.core.errors import InputError
-from boundcalc.core.files import PathLike, atomic_path, check_writable
+from boundcalc.core.files import PathLike
+from boundcalc.report._figure import finish, new_figure
 from boundcalc.signals import Dataset
 
 _MOST_CHANNELS = 4
 
 
-def check_plot_path(path: PathLike) -> None:
-    """Refuse a name that a plot cannot be written to."""
-    if check_writable(path).suffix.lower() not in (".png", ".pdf", ".svg"):
-        raise InputError(f"cannot write a plot to {path}. Give a name that ends in .png, .pdf or .svg.")
-
-
 def plot_curve(curve: Sequence[tuple[int, float, float | None, float | None]], path: PathLike) -> None:
     """Training and validation loss against the step, from (step, seconds, training, validation)."""
     steps, _, training, validation = np.array(curve, dtype=float).T
-    figure = Figure(figsize=(6.4, 4), layout="constrained")
+    figure = new_figure()
     axes = figure.subplots()
     for label, losses in (("training batches", training), ("validation", validation)):
         if (losses > 0).any():
             axes.semilogy(steps, losses, marker=".", markersize=3, label=label)
             axes.legend()
     axes.set(xlabel="step", ylabel="mean squared error, in the recipe's coordinates")
-    axes.grid(alpha=0.3)
-    _save(figure, path)
+    finish(figure, path)
 
 
 def plot_predictions(data: Dataset, predicted: NDArray[np.floating], path: PathLike) -> None:
@@ -47,7 +38,7 @@ def plot_predictions(data: Dataset, predicted: NDArray[np.floating], path: PathL
         }
     channels = min(predicted.shape[2], _MOST_CHANNELS)
     t = data.dt * np.arange(predicted.shape[1])
-    figure = Figure(figsize=(3 + 5 * channels, 1 + 2 * len(shown)), layout="constrained")
+    figure = new_figure(3 + 5 * channels, 1 + 2 * len(shown))
     grid = figure.subplots(len(shown), channels, sharex=True, squeeze=False)
     for row, (sample, title) in zip(grid, shown.items(), strict=True):
         row[0].set_title(title, loc="left", fontsize="medium")
@@ -59,10 +50,4 @@ def plot_predictions(data: Dataset, predicted: NDArray[np.floating], path: PathL
     for axes in grid[-1]:
         axes.set_xlabel("t")
     figure.legend(*grid[0, 0].get_legend_handles_labels(), loc="outside upper right", ncols=2, frameon=False)
-    _save(figure, path)
-
-
-def _save(figure: Figure, path: PathLike) -> None:
-    check_plot_path(path)
-    with atomic_path(path) as scratch:
-        figure.savefig(scratch, format=Path(path).suffix[1:].lower(), dpi=150)
+    finish(figure, path)

@@ -5,8 +5,8 @@ from typing import Any
 
 import sympy
 
-from boundcalc.core.errors import InputError
-from boundcalc.series.scalars import rationals, whole
+from boundcalc.core.errors import InputError, whole_number
+from boundcalc.series.scalars import rationals
 from boundcalc.series.systems import (
     MAX_FIELDS,
     MAX_STATES,
@@ -34,7 +34,7 @@ def bilinear(matrices: Any, *, output: Any, drift: Any = None) -> System:
         raise InputError(
             f"matrices must be a list of square matrices of one size, not of shape {stack.shape}."
         )
-    states = _states(whole(stack.shape[1], "the size of the matrices", 1, MAX_STATES))
+    states = _states(whole_number("the size of the matrices", stack.shape[1], 1, MAX_STATES))
 
     def field(matrix: Any) -> list[sympy.Expr]:
         return [
@@ -58,7 +58,7 @@ def hopfield(n: int, *, output: Any, activation: str = "tanh") -> System:
         raise InputError(
             f"activation must be 'tanh' or 'logistic', not {activation!r:.40}. {NEEDS_DERIVATIVES}"
         )
-    states = _states(whole(n, "n", 1, MAX_NEURONS))
+    states = _states(whole_number("n", n, 1, MAX_NEURONS))
     return System(states, _synapses(states, activation.lower()), output=output)
 
 

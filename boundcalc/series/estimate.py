@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from boundcalc.core.errors import InputError
+from boundcalc.core.errors import InputError, whole_number
+from boundcalc.core.floats import nearest
 from boundcalc.series.controls import Control
 from boundcalc.series.flows import dynamics_of, flow, output_vector, runge_kutta_step, stacked
 from boundcalc.series.intervals import quietly
-from boundcalc.series.scalars import Floats, floats, nearest, positive, whole
+from boundcalc.series.scalars import Floats, floats, positive
 from boundcalc.series.systems import System, control_bounds, require_points, require_system
 
 _STARTS = 64
@@ -59,11 +60,13 @@ def estimate_complexity(
     require_points(system, points.shape, "the sample", dimensions=2)
     if points.size > _MAX_SAMPLE:
         raise InputError(f"the sample passes the limit of {_MAX_SAMPLE:,} numbers. Use a part of it.")
-    whole(draws, "draws", 2, 100_000)
-    whole(iterations, "iterations", 0, 10_000)
+    whole_number("draws", draws, 2, 100_000)
+    whole_number("iterations", iterations, 0, 10_000)
     limits = np.array([nearest(bound) for letter, bound in control_bounds(system, M).items() if letter])
-    random = np.random.default_rng(whole(seed, "seed", 0, 2**64))
-    search = _Search(system, points, limits, positive(T, "T"), whole(pieces, "pieces", 1, 1000), random)
+    random = np.random.default_rng(whole_number("seed", seed, 0, 2**64))
+    search = _Search(
+        system, points, limits, positive(T, "T"), whole_number("pieces", pieces, 1, 1000), random
+    )
 
     # A sign vector and its negative give the same value.
     exhaustive = len(points) <= draws.bit_length()

@@ -7,12 +7,12 @@ import numpy as np
 import sympy
 from flint import fmpq_mpoly
 
-from boundcalc.core.errors import InputError
+from boundcalc.core.errors import InputError, whole_number
 from boundcalc.series.controls import Control, require_control
 from boundcalc.series.domains import Domain, require_domain
 from boundcalc.series.intervals import Polynomials
 from boundcalc.series.ring import Ring, TooManyTerms, derivatives
-from boundcalc.series.scalars import Floats, floats, printable_above, whole
+from boundcalc.series.scalars import Floats, floats, printable_above
 from boundcalc.series.signatures import MAX_DEPTH, Word, read_word, require_room, signature
 from boundcalc.series.suprema import suprema
 from boundcalc.series.systems import System, require_points, require_system
@@ -120,7 +120,7 @@ class LieDerivatives:
 def lie_derivatives(system: System, depth: int) -> LieDerivatives:
     """All iterated Lie derivatives of the output, for words of up to `depth` letters."""
     require_system(system)
-    lie = LieDerivatives(system, whole(depth, "depth", 0, MAX_DEPTH))
+    lie = LieDerivatives(system, whole_number("depth", depth, 0, MAX_DEPTH))
     lie.extend_to(depth)
     return lie
 

@@ -15,10 +15,11 @@ from typing import Any
 import sympy
 from flint import arb, arb_poly, arb_series, ctx, fmpq
 
+from boundcalc.core.floats import binary
 from boundcalc.core.numbers import precision
 from boundcalc.series.domains import Domain
 from boundcalc.series.intervals import NoEnclosure, Ranges
-from boundcalc.series.scalars import BITS, binary
+from boundcalc.series.scalars import BITS
 from boundcalc.series.systems import System
 
 _ORDER = 14

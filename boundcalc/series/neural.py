@@ -7,10 +7,11 @@ import scipy.optimize
 import torch
 from torch import Tensor, nn
 
-from boundcalc.core.errors import InputError
+from boundcalc.core.errors import InputError, whole_number
+from boundcalc.core.floats import binary, float_below, nearest
 from boundcalc.series.controls import Control
 from boundcalc.series.flows import Dynamics, output_vector, runge_kutta_step
-from boundcalc.series.scalars import Floats, binary, each, float_below, floats, nearest, positive, whole
+from boundcalc.series.scalars import Floats, each, floats, positive
 from boundcalc.series.systems import System, control_bounds, require_points, require_system
 
 _LOSSES = {"square": torch.square, "absolute": torch.abs}
@@ -31,12 +32,12 @@ class NeuralODE(nn.Module):
         super().__init__()
         require_system(system)
         self.system, self.horizon = system, positive(T, "T")
-        self.substeps = whole(substeps, "substeps", 1, 1000)
+        self.substeps = whole_number("substeps", substeps, 1, 1000)
         limits = [float_below(bound) for letter, bound in control_bounds(system, M).items() if letter]
         self.register_buffer("limits", torch.tensor(limits, dtype=torch.float64), persistent=False)
         self.register_buffer("c", torch.from_numpy(output_vector(system)), persistent=False)
         self.weights = nn.Parameter(
-            torch.zeros(whole(pieces, "pieces", 1, 1000), system.m, dtype=torch.float64)
+            torch.zeros(whole_number("pieces", pieces, 1, 1000), system.m, dtype=torch.float64)
         )
         self._rates = Dynamics(system, ["torch"]).rates
 
@@ -78,9 +79,13 @@ class NeuralODE(nn.Module):
         The minimum that it finds is a local one.
         """
         inputs, targets = self._read(x0, y, loss)
-        options = {"maxiter": whole(iterations, "iterations", 1, 1_000_000), "ftol": 1e-12, "gtol": 1e-10}
-        random = np.random.default_rng(whole(seed, "seed", 0, 2**64))
-        draws = random.uniform(-1, 1, (whole(starts, "starts", 0, 1000), self.weights.numel()))
+        options = {
+            "maxiter": whole_number("iterations", iterations, 1, 1_000_000),
+            "ftol": 1e-12,
+            "gtol": 1e-10,
+        }
+        random = np.random.default_rng(whole_number("seed", seed, 0, 2**64))
+        draws = random.uniform(-1, 1, (whole_number("starts", starts, 0, 1000), self.weights.numel()))
         present = (self._clamped() / self.limits).detach().cpu().numpy().ravel()
         best_risk, best = np.inf, present
 

@@ -6,8 +6,9 @@ import math
 import numpy as np
 from flint import fmpq, fmpq_mat, fmpq_poly
 
+from boundcalc.core.floats import binary, nearest
 from boundcalc.core.numbers import Real, exact
-from boundcalc.series.scalars import binary, nearest, root
+from boundcalc.series.scalars import root
 
 _MAX_VERTEX_WORK = 300_000  # vertices times n^3
 

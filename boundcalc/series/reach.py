@@ -3,9 +3,10 @@
 import numpy as np
 from flint import fmpq
 
+from boundcalc.core.floats import binary, float_above, nearest
 from boundcalc.series.domains import Box, Domain
 from boundcalc.series.intervals import Interval, NoEnclosure, Ranges, quietly
-from boundcalc.series.scalars import binary, each, float_above, nearest
+from boundcalc.series.scalars import each
 from boundcalc.series.systems import System
 
 _STEPS = 32

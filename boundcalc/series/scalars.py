@@ -1,8 +1,6 @@
 """Users' numbers as exact fractions, and exact numbers as floats rounded in a stated direction."""
 
 import math
-import numbers
-import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -11,7 +9,8 @@ from flint import arb, fmpq
 from numpy.typing import NDArray
 
 from boundcalc.core.errors import InputError
-from boundcalc.core.numbers import Real, ends, exact
+from boundcalc.core.floats import binary, nearest
+from boundcalc.core.numbers import Real, exact, rational_sqrt
 
 BITS = 128  # Arb's precision throughout this package
 Floats = NDArray[np.float64]
@@ -36,12 +35,6 @@ def positive(value: Any, name: str) -> fmpq:
     if number * _LARGEST < 1:
         raise InputError(f"{name} must be positive (at least 1e-100), not {value}.")
     return number
-
-
-def whole(value: Any, name: str, least: int, most: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or not least <= int(value) <= most:
-        raise InputError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}.")
-    return int(value)
 
 
 def as_array(values: Any, name: str) -> NDArray[Any]:
@@ -75,34 +68,6 @@ def floats(values: Any, name: str) -> Floats:
     return array.astype(float)
 
 
-def nearest(number: fmpq) -> float:
-    try:
-        return int(number.p) / int(number.q)
-    except OverflowError:
-        return math.inf if number > 0 else -math.inf
-
-
-def binary(value: float) -> fmpq:
-    """The exact value of a finite float."""
-    return fmpq(*float(value).as_integer_ratio())
-
-
-def float_above(number: Real) -> float:
-    """A float that is no less than `number`; NaN if that is undefined."""
-    if isinstance(number, arb):
-        if not number.is_finite():
-            return math.nan
-        number = ends(number)[1]
-        near = max(float(number), -sys.float_info.max)
-        return near if near == math.inf or arb(near) >= number else math.nextafter(near, math.inf)
-    near = max(nearest(number), -sys.float_info.max)
-    return near if near == math.inf or binary(near) >= number else math.nextafter(near, math.inf)
-
-
-def float_below(number: Real) -> float:
-    return -float_above(-number)
-
-
 def printable_above(bound: float) -> float:
     """A float whose printed decimal is no less than `bound` either, so that a statement can take it."""
     if not math.isfinite(bound) or exact(float(bound)) >= binary(bound):
@@ -112,5 +77,5 @@ def printable_above(bound: float) -> float:
 
 def root(square: fmpq) -> Real:
     """The square root, exact where it is rational."""
-    p, q = square.p, square.q
-    return fmpq(p.isqrt(), q.isqrt()) if p.is_square() and q.is_square() else arb(square).sqrt()
+    found = rational_sqrt(square)
+    return arb(square).sqrt() if found is None else found

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from boundcalc.core.errors import InputError
+from boundcalc.core.errors import InputError, whole_number
+from boundcalc.core.floats import nearest
 from boundcalc.series.controls import Control, require_control
-from boundcalc.series.scalars import each, nearest, rationals, whole
+from boundcalc.series.scalars import each, rationals
 
 MAX_DEPTH = 60
 MAX_ENTRIES = 20_000_000
@@ -75,7 +76,7 @@ def signature_in(number: Callable[[Any], Any], control: Control, depth: int, dri
 
 
 def require_room(control: Control, depth: int, letters: int, *, exact: bool = False) -> None:
-    whole(depth, "depth", 0, MAX_DEPTH)
+    whole_number("depth", depth, 0, MAX_DEPTH)
     limit = MAX_EXACT_WORK // max(len(control.durations), 20) if exact else MAX_ENTRIES
 
     def entries(k: int) -> int:

@@ -191,5 +191,5 @@ def _infer_axes(path: str, name: str, arrays: dict[str, Floats], steps: int | No
 def _layout_fix(example: str) -> str:
     return (
         "Save arrays as (samples, steps, channels), or name their axes in a variable of the file, "
-        f"such as layout = '{example}' (in Python, load(..., layout=) does the same)."
+        f"such as layout = '{example}'. --layout (layout= of signals.load) does the same."
     )

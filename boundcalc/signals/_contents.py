@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from boundcalc.core.errors import InputError, closest
+from boundcalc.core.errors import InputError, hint
 from boundcalc.signals._dataset import Floats
 
 STANDARD_GRAVITY = 9.80665
@@ -139,7 +139,8 @@ def assign_roles(path: str, noun: str, labels: Sequence[str], numeric: set[int],
         raise InputError(
             f"{path} is ambiguous: its {noun}s are {listing(labels)}, and their names do not say which are "
             "inputs and which are targets. Name the inputs u (or u1, u2, ...), the targets y (or y1, y2, "
-            "...) and the time t. In Python, load(..., inputs=, targets=) chooses them without renaming."
+            "...) and the time t. Where a command has them, --inputs and --targets choose without renaming, "
+            "as do inputs= and targets= of signals.load."
         )
     return roles
 
@@ -161,7 +162,6 @@ def _find(path: str, noun: str, labels: Sequence[str], wanted: str | int) -> int
     if len(matches) > 1:
         raise InputError(f"{path} has {len(matches)} {noun}s called {wanted!r}. Give a position instead.")
     if not matches:
-        guess = closest(wanted, labels)
-        hint = f"Did you mean {guess!r}?" if guess else f"It has {listing(labels)}."
-        raise InputError(f"{path} has no {noun} {wanted!r}. {hint}")
+        fix = hint(wanted, labels, f"It has {listing(labels)}.")
+        raise InputError(f"{path} has no {noun} {wanted!r}. {fix}")
     return matches[0]

@@ -8,7 +8,7 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
-from boundcalc.core.errors import InputError, closest
+from boundcalc.core.errors import InputError, hint
 from boundcalc.core.files import PathLike, check_version, read_text
 from boundcalc.study import _paper
 from boundcalc.study._run import AXES, Run, cell
@@ -68,9 +68,8 @@ def find_grid(name: PathLike, *, quick: bool = False) -> Grid:
     elif Path(name).suffix.lower() == ".toml" or Path(name).is_file():
         grid = _read(Path(name))
     else:
-        guess = closest(str(name), _paper.GRIDS)
-        hint = f" Did you mean {guess}?" if guess else ""
-        raise InputError(f"there is no study {str(name)!r}. Give case1, case2 or a .toml file.{hint}")
+        fix = f"Give case1, case2 or a .toml file. {hint(str(name), _paper.GRIDS)}".rstrip()
+        raise InputError(f"there is no study {str(name)!r}. {fix}")
     return grid.quick() if quick else grid
 
 
@@ -177,9 +176,8 @@ def _check_names(where: str, table: Any, known: Iterable[str]) -> None:
         raise InputError(f"{where} must be a table of names and values, not {table!r}.")
     for name in table:
         if name not in known:
-            guess = closest(name, known)
-            hint = f"Did you mean {guess!r}?" if guess else f"It takes {', '.join(known)}."
-            raise InputError(f"{where} has no setting {name!r}. {hint}")
+            fix = hint(name, known, f"It takes {', '.join(known)}.")
+            raise InputError(f"{where} has no setting {name!r}. {fix}")
 
 
 def _listed(value: Any) -> list[Any]:

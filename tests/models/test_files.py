@@ -55,8 +55,9 @@ def test_the_version_1_model():
     assert y[1, 1] == 1 - 0.25 * 0.25
 
 
-def test_the_version_1_checkpoint_resumes(tmp_path):
-    (tmp_path / "run").write_bytes((SAMPLE / "model-checkpoint-v1.safetensors").read_bytes())
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_checkpoint_of_each_version_resumes(version, tmp_path):
+    (tmp_path / "run").write_bytes((SAMPLE / f"model-checkpoint-v{version}.safetensors").read_bytes())
     u = np.arange(24.0).reshape(4, 6, 1) % 5
     sizes = {"r": 1, "w_Gamma": 1, "w_Pi": 1, "h_Pi": 1}
     result = models.train(Dataset(u, u.cumsum(1), 0.5), steps=20, checkpoint=tmp_path / "run", **sizes)

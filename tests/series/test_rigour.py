@@ -14,11 +14,12 @@ from hypothesis import strategies as st
 from sympy import Rational, atan, cos, cosh, exp, log, pi, sin, sinh, sqrt, tan, tanh
 
 from boundcalc import InputError, series
+from boundcalc.core.floats import binary, float_above, float_below
 from boundcalc.series import Ball, Box, System, norms
 from boundcalc.series.intervals import Interval, Polynomials, Ranges
 from boundcalc.series.majorants import Majorant, MajorantFlow
 from boundcalc.series.reach import reachable_box
-from boundcalc.series.scalars import binary, float_above, float_below, printable_above
+from boundcalc.series.scalars import printable_above
 from boundcalc.series.suprema import root_mean_squares
 
 x, y = X = sympy.symbols("x y")

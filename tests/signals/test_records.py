@@ -140,7 +140,7 @@ def test_records_are_cut_and_scaled(cli):
         ("--record a.AT2 --dt 1e-12 --out r.npz", "above the limit"),
         ("--record two.csv --out r.npz", "has 2 inputs"),
         ("--record force.csv --out r.npz", "not a known unit of acceleration"),
-        ("--record old.npz --out old.npz", "would overwrite the record"),
+        ("--record old.npz --out old.npz", "would overwrite an input"),
         ("a.AT2 --out r.npz", "put --record before it"),
         ("--gain 2 --out r.npz", "--gain multiplies records"),
         ("--frame stories=3 --out r.npz", "Did you mean 'storeys'"),

@@ -107,7 +107,7 @@ def test_a_file_cannot_take_the_name_of_the_papers_grid(grid_file, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["case_1"], "Did you mean case1"),
+        (["case_1"], "Did you mean 'case1'"),
         (["case1", "absent.toml"], "cannot read absent.toml"),
         (["case1", "--only", "paper"], "Write it like"),
         (["case1", "case2", "--only", "N=100"], "case2 has no run with N = 100"),

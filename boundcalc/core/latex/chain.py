@@ -108,7 +108,7 @@ def _range_of(domain: Domain) -> str:
     if not low and not high:
         return r"\mathbb{Z}" if domain.integer else r"\mathbb{R}"
     interval = ("(" if domain.low_open or not low else "[") + (low or r"-\infty")
-    interval += f", {high or chr(92) + 'infty'}" + (")" if domain.high_open or not high else "]")
+    interval += ", " + (high or r"\infty") + (")" if domain.high_open or not high else "]")
     return rf"\mathbb{{Z}} \cap {interval}" if domain.integer else interval
 
 

@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Iterable, Iterator, Sequence
 
-from boundcalc.core.declarations import Bound, Declaration, Definition
+from boundcalc.core.declarations import FLAWS, Bound, Declaration, Definition
 from boundcalc.core.errors import InputError
 from boundcalc.core.formula import Call, Condition, Expr, walk
 from boundcalc.core.latex import numerals
@@ -35,7 +35,6 @@ from boundcalc.core.result import Input, Result
 # and whether its value was shown: one name can stand for different formulas in different statements.
 Introduced = dict[tuple[int, bool], str]
 
-_FLAWS = {"false as printed": "is false as printed", "proof gap": "has a gap in its printed proof"}
 _STANDINGS = {
     "false as printed": "False as printed.",
     "proof gap": "The printed proof has a gap.",
@@ -54,14 +53,14 @@ def standing_notes(statement: Declaration) -> list[Block]:
     """A warning for the statement, and for each one in its formula, that is false or has a gap."""
     notes: list[Block] = []
     used = {node.id: node for node in walk([statement]) if isinstance(node, Bound)}
-    for flawed in reversed([bound for bound in used.values() if bound.standing in _FLAWS]):
+    for flawed in reversed([bound for bound in used.values() if bound.standing in FLAWS]):
         spans: list[Span] = [Strong(_STANDINGS[flawed.standing])]
         if flawed is not statement:
             spans = [
                 Strong("Warning."),
                 " This uses ",
                 Reference(flawed.id),
-                f", which {_FLAWS[flawed.standing]}.",
+                f", which {FLAWS[flawed.standing]}.",
             ]
         elif flawed.remark:
             spans += [" ", *Prose(flawed).sentence(flawed.remark)]
@@ -272,7 +271,7 @@ class Passage:
     def remarks(self) -> list[Block]:
         """Its standing, and what else its declaration says of it."""
         statement, notes = self.statement, standing_notes(self.statement)
-        if isinstance(statement, Bound) and statement.standing not in _FLAWS:
+        if isinstance(statement, Bound) and statement.standing not in FLAWS:
             spans: list[Span] = []
             if statement.standing == "cited only":
                 spans += [Strong("Cited only:"), " it is taken from its source and not checked. "]

@@ -1,0 +1,24 @@
+"""The files that a command will write, checked before its work begins."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from boundcalc.core.errors import InputError
+from boundcalc.core.files import check_writable
+
+
+def check_outputs(
+    *outputs: Path | None, plot: Path | None = None, reading: Iterable[Path | None] = ()
+) -> None:
+    """Refuse a file that cannot be written, is named twice, or is one of the command's inputs."""
+    if plot:
+        from boundcalc.report._figure import check_plot_path
+
+        check_plot_path(plot)
+    inputs, named = [path for path in reading if path and path.is_file()], set()
+    for path in filter(None, (*outputs, plot)):
+        if check_writable(path).exists() and any(map(path.samefile, inputs)):
+            raise InputError(f"writing {path} would overwrite an input. Choose another name.")
+        if path.resolve() in named:
+            raise InputError(f"two options name the same file, {path}. Choose different names.")
+        named.add(path.resolve())

@@ -24,6 +24,9 @@ def find(id: str) -> Bound:
         if statement.id == id:
             return statement
     ids = [statement.id for statement in statements()]
-    guess = next((known for known in ids if known.partition(".")[2] == id), None) or closest(id, ids)
+    guess = next((known for known in ids if known.partition(".")[2] == id), None)
+    guess = guess or closest(id, ids if "." in id else [*THEORIES, *ids])
+        id, ids if "." in id else [*THEORIES, *ids]
+    )
     hint = f"Did you mean {guess!r}?" if guess and id not in THEORIES else "`boundcalc list` shows the ids."
     raise InputError(f"there is no statement {id[:60]!r}. {hint}")

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from boundcalc.cli import bounds, certificates, checks, demo, documents, models, signals, study
-from boundcalc.cli._console import err
+from boundcalc.cli._console import err, flag
 from boundcalc.core.errors import InputError
 
 app = typer.Typer(
@@ -29,9 +29,7 @@ def _print_version(asked: bool) -> None:
 
 @app.callback()
 def _options(
-    version: Annotated[
-        bool, typer.Option("--version", help="Print the version.", callback=_print_version)
-    ] = False,
+    version: Annotated[bool, flag("--version", "Print the version.", callback=_print_version)] = False,
 ) -> None:
     """Typer takes options that come before a command from here."""
 

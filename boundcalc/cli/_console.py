@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from rich.console import Console
@@ -15,7 +15,13 @@ from rich.progress import Progress, TimeElapsedColumn
 out = Console(markup=False, highlight=False, emoji=False)
 err = Console(markup=False, highlight=False, emoji=False, stderr=True, soft_wrap=True)
 
-JsonFlag = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+
+def flag(name: str, meaning: str, **options: Any) -> Any:
+    """An option that takes no value. Without the empty metavar, its help would show <bool>."""
+    return typer.Option(name, help=meaning, metavar="", **options)
+
+
+JsonFlag = Annotated[bool, flag("--json", "Print the result as JSON.")]
 
 
 def print_json(result: object) -> None:

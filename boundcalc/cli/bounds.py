@@ -8,7 +8,7 @@ import typer
 from rich.table import Table
 
 from boundcalc import catalogue
-from boundcalc.cli._console import JsonFlag, out, print_json, warn, wrote
+from boundcalc.cli._console import JsonFlag, flag, out, print_json, warn, wrote
 from boundcalc.cli._lookup import (
     Assignments,
     IdArgument,
@@ -100,8 +100,8 @@ def evaluate_statement(
     digits: Annotated[
         int | None, typer.Option(metavar="D", help="Significant digits, rounded outward: 6, or 25 in JSON.")
     ] = None,
-    explain: Annotated[bool, typer.Option("--explain", help="Show every step and assumption.")] = False,
-    growth: Annotated[bool, typer.Option("--growth", help="Show the growth exponent in each input.")] = False,
+    explain: Annotated[bool, flag("--explain", "Show every step and assumption.")] = False,
+    growth: Annotated[bool, flag("--growth", "Show the growth exponent in each input.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Evaluate a statement rigorously.

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from boundcalc.cli._console import JsonFlag, print_json, wrote
+from boundcalc.cli._console import JsonFlag, flag, print_json, wrote
 from boundcalc.cli._datasets import Inputs, Layout, Step, Targets, read_dataset
 from boundcalc.cli._outputs import check_outputs
 from boundcalc.core.errors import InputError
@@ -44,7 +44,7 @@ def certify(
         ),
     ] = None,
     scale_from_data: Annotated[
-        bool, typer.Option("--scale-from-data", help="The scale was chosen from DATA: pay for its digits.")
+        bool, flag("--scale-from-data", "The scale was chosen from DATA: pay for its digits.")
     ] = False,
     seed: Annotated[
         int | None, _option("S", "Of the betting bound's shuffle. Left out, it is random.")

@@ -147,7 +147,7 @@ def check(
     ] = "1",
     seed: Annotated[int, typer.Option(metavar="S", help="The same seed gives the same search.")] = 0,
     trials: Annotated[
-        int | None, typer.Option(help="Cases for each probe, in place of its own number.")
+        int | None, typer.Option(metavar="N", help="Cases for each probe, in place of its own number.")
     ] = None,
     junit: Annotated[Path | None, typer.Option(metavar="FILE", help="Also write JUnit XML, for CI.")] = None,
     witnesses: Annotated[

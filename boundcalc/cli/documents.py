@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from boundcalc import catalogue
-from boundcalc.cli._console import JsonFlag, print_json, warn, wrote
+from boundcalc.cli._console import JsonFlag, flag, print_json, warn, wrote
 from boundcalc.cli._lookup import (
     Assignments,
     ParamsOption,
@@ -32,10 +32,6 @@ Subject = Annotated[
 Digits = Annotated[int | None, typer.Option(metavar="D", help="Significant figures, rounded up.")]
 
 
-def _flag(name: str, about: str) -> Any:
-    return typer.Option(name, help=about)
-
-
 def _statements(id: str) -> Any:
     return id if id == "all" or id in catalogue.THEORIES else find_all(id)
 
@@ -52,11 +48,11 @@ def latex(
     preset: PresetOption = None,
     params: ParamsOption = None,
     digits: Digits = None,
-    standalone: Annotated[bool, _flag("--standalone", "A whole document, not a fragment.")] = False,
-    chain: Annotated[bool, _flag("--chain", "With all that it rests on, as lemmas and theorems.")] = False,
-    macros: Annotated[bool, _flag("--macros", "One macro for each number.")] = False,
-    bibtex: Annotated[bool, _flag("--bibtex", "BibTeX for the sources that the chain cites.")] = False,
-    markdown: Annotated[bool, _flag("--markdown", "Markdown in place of LaTeX.")] = False,
+    standalone: Annotated[bool, flag("--standalone", "A whole document, not a fragment.")] = False,
+    chain: Annotated[bool, flag("--chain", "With all that it rests on, as lemmas and theorems.")] = False,
+    macros: Annotated[bool, flag("--macros", "One macro for each number.")] = False,
+    bibtex: Annotated[bool, flag("--bibtex", "BibTeX for the sources that the chain cites.")] = False,
+    markdown: Annotated[bool, flag("--markdown", "Markdown in place of LaTeX.")] = False,
     over: Annotated[
         list[str] | None, typer.Option(metavar="NAME=FROM:TO:COUNT", help="A sweep, as a table.")
     ] = None,

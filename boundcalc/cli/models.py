@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from boundcalc.cli._console import JsonFlag, err, print_json, progress, warn
+from boundcalc.cli._console import JsonFlag, err, flag, print_json, progress, warn
 from boundcalc.cli._datasets import Inputs, Layout, Step, Targets, read_dataset
 from boundcalc.cli._outputs import check_outputs
 from boundcalc.core.errors import InputError, require_extra
@@ -57,7 +57,7 @@ def train(
         typer.Option(metavar="N", help="Training steps.", show_default="the recipe's, or no limit"),
     ] = None,
     compress: Annotated[
-        bool, typer.Option("--compress", help="Find a model so short that `certify --train` can certify it.")
+        bool, flag("--compress", "Find a model so short that `certify --train` can certify it.")
     ] = False,
     scale: Annotated[
         float | None, typer.Option(metavar="S", help="With --compress: the scale of the loss to certify.")

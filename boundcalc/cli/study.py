@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from boundcalc.cli._console import JsonFlag, err, print_json, progress, warn, wrote
+from boundcalc.cli._console import JsonFlag, err, flag, print_json, progress, warn, wrote
 from boundcalc.core.errors import InputError
 from boundcalc.core.files import check_writable
 
@@ -20,12 +20,12 @@ def study(
     out: Annotated[
         Path, typer.Option(metavar="FOLDER", help="Keeps the results, and resumes from them.")
     ] = Path("study-results"),
-    quick: Annotated[bool, typer.Option("--quick", help="One short run at each size, kept apart.")] = False,
+    quick: Annotated[bool, flag("--quick", "One short run at each size, kept apart.")] = False,
     only: Annotated[
         list[str] | None,
         typer.Option(metavar="AXIS=A,B", help="Make only these runs, by recipe, N, T, lambda_L or seed."),
     ] = None,
-    retry: Annotated[bool, typer.Option("--retry", help="Also make the runs that failed before.")] = False,
+    retry: Annotated[bool, flag("--retry", "Also make the runs that failed before.")] = False,
     workers: Annotated[
         int | None, typer.Option(metavar="COUNT", help="Local processes.", show_default="one for each core")
     ] = None,
@@ -33,7 +33,7 @@ def study(
         str | None, typer.Option(metavar="ADDRESS", help="Use this Dask cluster instead of local processes.")
     ] = None,
     no_runs: Annotated[
-        bool, typer.Option("--no-runs", help="Make no run: only the tables and figures, from what there is.")
+        bool, flag("--no-runs", "Make no run: only the tables and figures, from what there is.")
     ] = False,
     page: Annotated[
         Path | None,

@@ -85,6 +85,7 @@ def test_bad_parameter_files(cli, tmp_path, name, content, cause):
         (["oscillator.theorem1", "N=5"], "missing"),
         (["oscillator.theorem1", "--preset", "case3"], "case1 or case2"),
         (["lemma6"], "Did you mean 'oscillator.lemma6'"),
+        (["oscilator"], "Did you mean 'oscillator'"),
         (["oscillator"], "several statements"),
         (["absent.py:lemma"], "no such file"),
     ],

@@ -158,7 +158,7 @@ def main():
     for name, taken in times.items():
         median = statistics.median(taken)
         print(f"{name:28}{median:10.1f}{min(taken):10.1f}{median / fused:12.2f}")
-    # What any method must do: each product once forward and twice back. Recomputing and padding do not count.
+    # The usual count: each product once forward and twice back, with no shared product and no padding.
     products = [layer.inputs * layer.outputs for layer in model.architecture.layers]
     operations = 3 * 2 * SAMPLES * STEPS * (2 * sum(products[:2]) + sum(products[2:]))
     rate, peak_rate = operations / fused / 1e6, peak_operations / min(peak_times) / 1e6

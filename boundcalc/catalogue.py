@@ -26,7 +26,5 @@ def find(id: str) -> Bound:
     ids = [statement.id for statement in statements()]
     guess = next((known for known in ids if known.partition(".")[2] == id), None)
     guess = guess or closest(id, ids if "." in id else [*THEORIES, *ids])
-        id, ids if "." in id else [*THEORIES, *ids]
-    )
     hint = f"Did you mean {guess!r}?" if guess and id not in THEORIES else "`boundcalc list` shows the ids."
     raise InputError(f"there is no statement {id[:60]!r}. {hint}")

@@ -9,7 +9,7 @@ from typing import Any
 from flint import fmpq
 
 from boundcalc.certify._rounding import decimal
-from boundcalc.core.errors import InputError
+from boundcalc.core.errors import InputError, check_choice
 
 HELD_OUT_METHODS = ("betting", "kl", "bernstein", "hoeffding", "best")
 METHODS = {
@@ -40,9 +40,9 @@ class Request:
         for name in ("delta", "alpha", "scale", "threshold", "B_K", "B_Phi"):
             if getattr(self, name) is not None or name == "delta":
                 object.__setattr__(self, name, _number(name, getattr(self, name)))
-        _check_choice("source", self.source, tuple(METHODS))
-        _check_choice("method", self.method, METHODS[self.source])
-        _check_choice("loss", self.loss, ("capped", "paper"))
+        check_choice("source", self.source, tuple(METHODS))
+        check_choice("method", self.method, METHODS[self.source])
+        check_choice("loss", self.loss, ("capped", "paper"))
         object.__setattr__(self, "scale_from_data", bool(self.scale_from_data))
         if self.seed is not None:
             if (
@@ -110,8 +110,3 @@ def _number(name: str, value: Any) -> float:
     elif not _SMALLEST <= number <= _LARGEST:
         raise InputError(f"{name} must be a positive number from 1e-100 to 1e100, not {value!r}.")
     return number
-
-
-def _check_choice(name: str, value: object, choices: tuple[str, ...]) -> None:
-    if value not in choices:
-        raise InputError(f"{name} must be one of {', '.join(choices)} here, not {value!r}.")

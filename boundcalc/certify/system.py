@@ -13,7 +13,7 @@ from flint import arb, fmpq
 from boundcalc.certify.system_candidates import Candidate, Candidates
 from boundcalc.certify.system_measures import DoesNotApply, Measures, lowest, text_above
 from boundcalc.core.decimals import input_text, readable
-from boundcalc.core.errors import InputError, whole_number
+from boundcalc.core.errors import InputError, check_choice, whole_number
 from boundcalc.core.floats import float_above
 from boundcalc.core.numbers import log10_size, precision
 from boundcalc.core.result import Result
@@ -76,8 +76,7 @@ class SystemBounds:
         that does not depend on the sample. "data" uses the sample, if there is one. "gap" bounds the
         distance from the empirical to the expected risk, for every control at once.
         """
-        if loss not in ("square", "absolute"):
-            raise InputError(f"loss must be 'square' or 'absolute', not {loss!r:.40}.")
+        check_choice("loss", loss, ("square", "absolute"))
         _ = self.best
         stem = "excess_risk" if loss == "square" else "excess_risk_absolute"
         free = [name for name in self.results if not name.endswith("_data")]

@@ -3,7 +3,7 @@
 import difflib
 import importlib.util
 import operator
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 
@@ -36,6 +36,12 @@ def whole_number(name: str, value: Any, least: int, most: int) -> int:
     except TypeError:
         pass
     raise InputError(f"{name} must be a whole number from {least:,} to {most:,}, not {value!r}.")
+
+
+def check_choice(name: str, value: object, choices: Sequence[object]) -> None:
+    if value not in choices:
+        *others, last = map(repr, choices)
+        raise InputError(f"{name} must be {', '.join(others)} or {last}, not {value!r:.40}.")
 
 
 def require_extra(extra: str, purpose: str, *modules: str) -> None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal, TypeVar
 
-from boundcalc.core.errors import InputError, whole_number
+from boundcalc.core.errors import InputError, check_choice, whole_number
 
 Activation = Literal["relu", "prelu"]
 Array = TypeVar("Array", bound=Any)  # a torch tensor or a NumPy array
@@ -47,8 +47,7 @@ class Architecture:
     def __post_init__(self) -> None:
         for name, largest in LARGEST.items():
             object.__setattr__(self, name, whole_number(name, getattr(self, name), 1, largest))
-        if self.activation not in ("relu", "prelu"):
-            raise InputError(f"activation must be 'relu' or 'prelu', not {self.activation!r}.")
+        check_choice("activation", self.activation, ("relu", "prelu"))
         if self.size > MOST_WEIGHTS:
             raise InputError(
                 f"these sizes give {self.size:,} weights, and the limit is {MOST_WEIGHTS:,}. "

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.autograd.forward_ad import unpack_dual
 
-from boundcalc.core.errors import InputError
+from boundcalc.core.errors import InputError, check_choice
 from boundcalc.models import reference
 from boundcalc.models.architecture import Activation, Architecture, Layer
 from boundcalc.models.provenance import Provenance
@@ -62,8 +62,7 @@ class Oscillator(nn.Module):
         self.architecture = Architecture(
             p=p, q=q, r=r, w_Gamma=w_Gamma, w_Pi=w_Pi, h_Pi=h_Pi, activation=activation
         )
-        if backend not in ("auto", "reference"):
-            raise InputError(f"backend must be 'auto' or 'reference', not {backend!r}.")
+        check_choice("backend", backend, ("auto", "reference"))
         self.B_Pi = None if B_Pi is None else positive_number("B_Pi", B_Pi)
         self.backend = backend
         self.Gamma = MLP(self.architecture.field)

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from boundcalc.core.errors import InputError, whole_number
+from boundcalc.core.errors import InputError, check_choice, whole_number
 from boundcalc.core.files import PathLike, check_writable
 from boundcalc.models import recipes
 from boundcalc.models.architecture import Activation, Architecture
@@ -76,9 +76,9 @@ def train(
     with the share done and a note.
     """
     started = time.monotonic()
-    _check_choice("recipe", recipe, ("default", "paper"))
-    _check_choice("case", case, (1, 2))
-    _check_choice("penalty", penalty, ("l1", "lipschitz"))
+    check_choice("recipe", recipe, ("default", "paper"))
+    check_choice("case", case, (1, 2))
+    check_choice("penalty", penalty, ("l1", "lipschitz"))
     seed = whole_number("seed", seed, 0, 2**63 - 1)
     steps = None if steps is None else whole_number("steps", steps, 1, 10**9)
     budget = None if budget is None else positive_number("budget", budget)
@@ -175,11 +175,6 @@ def digest(data: Dataset) -> str:
         for piece in () if signal is None else pieces(signal):
             hasher.update(signal[piece].tobytes())  # type: ignore[index]
     return hasher.hexdigest()
-
-
-def _check_choice(name: str, value: object, choices: tuple[object, ...]) -> None:
-    if value not in choices:
-        raise InputError(f"{name} must be {' or '.join(map(repr, choices))}, not {value!r}.")
 
 
 def _split(data: Dataset, validation: Dataset | float, seed: int) -> tuple[Dataset, Dataset | None]:

@@ -7,7 +7,7 @@ import scipy.optimize
 import torch
 from torch import Tensor, nn
 
-from boundcalc.core.errors import InputError, whole_number
+from boundcalc.core.errors import InputError, check_choice, whole_number
 from boundcalc.core.floats import binary, float_below, nearest
 from boundcalc.series.controls import Control
 from boundcalc.series.flows import Dynamics, output_vector, runge_kutta_step
@@ -119,8 +119,7 @@ class NeuralODE(nn.Module):
         return _LOSSES[loss](self(inputs) - targets).mean()
 
     def _read(self, x0: Any, y: Any, loss: str) -> tuple[Tensor, Tensor]:
-        if loss not in _LOSSES:
-            raise InputError(f"loss must be 'square' or 'absolute', not {loss!r:.40}.")
+        check_choice("loss", loss, tuple(_LOSSES))
         inputs, targets = floats(x0, "x0"), floats(y, "y")
         require_points(self.system, inputs.shape, "x0", dimensions=2)
         if targets.shape not in ((len(inputs),), (len(inputs), 1)):

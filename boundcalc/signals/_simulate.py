@@ -7,7 +7,7 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from boundcalc.core.errors import InputError, require_extra
+from boundcalc.core.errors import InputError, check_choice, require_extra
 from boundcalc.signals._checks import check_fits, count_steps, whole
 from boundcalc.signals._dataset import Dataset, Floats
 from boundcalc.signals._frame import BoucWen
@@ -93,8 +93,7 @@ class _Solver:
     """RK4 at the data's step, divided where the frame or a sample is too fast for it."""
 
     def __init__(self, frame: BoucWen, dt: float, target: Target) -> None:
-        if target not in get_args(Target):
-            raise InputError(f"target must be 'response' or 'extreme', not {target!r}.")
+        check_choice("target", target, get_args(Target))
         self.dt, self.target = float(dt), target
         self.damping = frame.damping_matrix() / frame.m
         beta, gamma, s = float(frame.beta), float(frame.gamma), float(frame.s)

@@ -113,7 +113,7 @@ factorial = _unary(
 )
 erfcx = _unary(
     "erfcx",
-    "the scaled complementary error function, exp(x^2) erfc(x)",
+    "the scaled complementary error function, exp(x²) erfc(x)",
     arb=_erfcx_arb,
     mpmath=_erfcx_mpmath,
     sympy=lambda s, x: s.exp(x**2) * s.erfc(x),

@@ -1,6 +1,7 @@
 """The parameters that `oscillator` and `sharp` share, what follows from them directly, and the presets."""
 
 import boundcalc as bc
+from boundcalc.theories._marked import Marked
 
 PAPER = bc.Source(
     "Upper Generalization Bounds for Neural Oscillators",
@@ -157,17 +158,17 @@ P = bc.define("P", N_W + N_b + N_Wt + N_bt + prelu * h_Pi, "number of parameters
 
 
 def _row_sum(name: str, default: bc.Expr, block: str, latex: str) -> bc.Definition:
-    return bc.define(name, default, f"largest row sum of {block}", latex=latex, at_least=0)
+    return bc.define(name, default, Marked(f"largest row sum of {block}"), latex=latex, at_least=0)
 
 
 # For `sharp`. Each is fan-in times the entry bound, unless it is given.
-R_x = _row_sum("R_x", r * B_W, "the field's weights on x", "R_x")
-R_v = _row_sum("R_v", r * B_W, "the field's weights on x'", "R_v")
-R_u = _row_sum("R_u", p * B_W, "the field's weights on u", "R_u")
+R_x = _row_sum("R_x", r * B_W, "the field's weights on `x`", "R_x")
+R_v = _row_sum("R_v", r * B_W, "the field's weights on `x'`", "R_v")
+R_u = _row_sum("R_u", p * B_W, "the field's weights on `u`", "R_u")
 R_2 = _row_sum("R_2", w_Gamma * B_W, "the field's second layer", "R_2")
-Rt_x = _row_sum("Rt_x", r * B_Wt, "the readout's weights on x", r"\tilde{R}_x")
-Rt_u = _row_sum("Rt_u", p * B_Wt, "the readout's weights on u(0)", r"\tilde{R}_u")
-Rt_t = _row_sum("Rt_t", B_Wt, "the readout's weights on t", r"\tilde{R}_t")
+Rt_x = _row_sum("Rt_x", r * B_Wt, "the readout's weights on `x`", r"\tilde{R}_x")
+Rt_u = _row_sum("Rt_u", p * B_Wt, "the readout's weights on `u(0)`", r"\tilde{R}_u")
+Rt_t = _row_sum("Rt_t", B_Wt, "the readout's weights on `t`", r"\tilde{R}_t")
 Rt_2 = _row_sum("Rt_2", w_Pi * B_Wt, "the readout's later layers", r"\tilde{R}_2")
 B_b1 = bc.define("B_b1", B_b, "bound on the field's first bias", latex=r"B_{\mathbf{b}_1}", at_least=0)
 B_b2 = bc.define("B_b2", B_b, "bound on the field's second bias", latex=r"B_{\mathbf{b}_2}", at_least=0)

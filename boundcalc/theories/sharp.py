@@ -10,6 +10,7 @@ from typing import Any
 
 import boundcalc as bc
 from boundcalc.theories import _symbols as s
+from boundcalc.theories._marked import Marked
 from boundcalc.theories._symbols import B_K, R_2, B_bt, B_loss, N, P, R_u, R_v, R_x, Rt_2, T, dt, p, prelu, r
 
 __all__ = [  # noqa: RUF022 (in the order of the argument)
@@ -23,8 +24,10 @@ __all__ = [  # noqa: RUF022 (in the order of the argument)
 _statement = partial(bc.Bound, setting=s.SETTING)
 _NETWORKS = [
     "Each input channel stays within B_K, and the networks keep within the stated row sums and bias bounds.",
-    "The activation is 1-Lipschitz and zero at zero. With prelu = 0 it is the same in every network; "
-    "with prelu = 1 it is a PReLU with one slope a layer, in [-1, 1].",
+    Marked(
+        "The activation is 1-Lipschitz and zero at zero. With `prelu = 0` it is the same in every network; "
+        "with `prelu = 1` it is a PReLU with one slope a layer, in `[-1, 1]`."
+    ),
 ]
 _PAIR = "The entries of the two networks, and their slopes, differ by at most varsigma."
 _SAMPLES = [
@@ -36,18 +39,20 @@ _SAMPLES = [
 _RISK, _GAP = r"\ell(f)", r"\ell(f) - \hat{\ell}(f)"
 
 # The field: |Gamma| <= L_x |x| + L_v |v| + c, and changing it costs varsigma (k_0 + k_x |x| + k_v |v|).
-_L_x = bc.define("L_x", R_2 * R_x, "Lipschitz constant of the field in x", at_least=0)
-_L_v = bc.define("L_v", R_2 * R_v, "Lipschitz constant of the field in x'", at_least=0)
+_L_x = bc.define("L_x", R_2 * R_x, Marked("Lipschitz constant of the field in `x`"), at_least=0)
+_L_v = bc.define("L_v", R_2 * R_v, Marked("Lipschitz constant of the field in `x'`"), at_least=0)
 _c = bc.define("c", R_2 * (R_u * B_K + s.B_b1) + s.B_b2, "size of the field at rest", at_least=0)
 _gain = bc.define("w_eff", s.w_Gamma + prelu * R_2, "cost of a change behind the hidden layer", at_least=0)
-_k_x = bc.define("k_x", _gain * R_x + r * R_2, "cost of a change, for each unit of x", at_least=0)
-_k_v = bc.define("k_v", _gain * R_v + r * R_2, "cost of a change, for each unit of x'", at_least=0)
+_k_x = bc.define("k_x", _gain * R_x + r * R_2, Marked("cost of a change, for each unit of `x`"), at_least=0)
+_k_v = bc.define("k_v", _gain * R_v + r * R_2, Marked("cost of a change, for each unit of `x'`"), at_least=0)
 _k_0 = bc.define(
     "k_0", _gain * (R_u * B_K + s.B_b1) + 1 + R_2 * (p * B_K + 1), "cost of a change at rest", at_least=0
 )
 
 _A_state = bc.define(
-    "A_0", bc.matrix([[0, 1, 0], [_L_x, _L_v, _c], [0, 0, 0]]), "comparison system for (|x|, |x'|, 1)"
+    "A_0",
+    bc.matrix([[0, 1, 0], [_L_x, _L_v, _c], [0, 0, 0]]),
+    Marked("comparison system for `(|x|, |x'|, 1)`"),
 )
 _A = bc.define(
     "A",
@@ -199,7 +204,9 @@ _LIMITS = (R_x, R_v, R_u, R_2, s.Rt_x, s.Rt_u, s.Rt_t, Rt_2, s.B_b1, s.B_b2, _L_
 _narrowing = [bound.formula - bound for bound in _LIMITS]
 _BOX = [
     "Every entry keeps within its bound: B_W, B_b, B_Wt or B_bt.",
-    "A value given for a, d, K or the like holds on that whole box, or else c_0 = 2 is given too.",
+    Marked(
+        "A value given for `a`, d, K or the like holds on that whole box, or else `c_0 = 2` is given too."
+    ),
 ]
 _c_0 = bc.define(
     "c_0",

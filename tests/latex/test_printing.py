@@ -9,10 +9,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import boundcalc as bc
+from boundcalc import report
+from boundcalc.catalogue import THEORIES
 from boundcalc.core.latex import numerals
 from boundcalc.core.latex.printer import Printer
 from boundcalc.core.latex.symbols import from_name
-from boundcalc.theories import oscillator
+from boundcalc.theories import chen_fliess, oscillator
 
 a, b, c = map(bc.param, "abc")
 
@@ -203,6 +205,22 @@ def test_jupyter_shows_the_same_formulas():
     assert "text/latex" not in shown(oscillator.lemma6)[0]
     assert terms(EQUATIONS[0][2]) in terms(shown(oscillator.lemma6)[0]["text/markdown"])
     assert "10^{173728}" in shown(oscillator.lemma6(preset="case1").latex())[0]["text/markdown"]
+
+
+def test_a_built_in_sentence_is_plain_as_a_string_and_typeset_in_print():
+    assert chen_fliess.bilinear_tail.assuming[0] == (
+        "x' = (u_1 A_1 + ... + u_m A_m) x, and no A_i has spectral norm above a."
+    )
+    assert (
+        r"$x' = (u_{1} A_{1} + \dots + u_{m} A_{m}) x$, and no $A_{i}$ has spectral norm above $a$."
+        in chen_fliess.bilinear_tail.latex().markdown
+    )
+
+
+@pytest.mark.parametrize("theory", THEORIES)
+def test_no_built_in_sentence_prints_a_formula_as_text(theory):
+    prose = re.sub(r"`[^`]*`|\$\$.*?\$\$|\$[^$]*\$", "", report.latex(theory).markdown, flags=re.DOTALL)
+    assert not re.findall(r"\b[A-Za-z]\\?[_^]\w+|\b[xuz]'(?!s)", prose)
 
 
 def test_markdown_keeps_text_as_text():

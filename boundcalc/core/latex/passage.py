@@ -286,7 +286,7 @@ class Passage:
     def opening(self) -> list[Span]:
         """What it is about, and where it is from."""
         statement = self.statement
-        spans = self.prose.sentence(statement.description.rstrip("."), closed=False)
+        spans = self.prose.sentence(statement.description, closed=False)
         if statement.source:
             spans += [" " * bool(spans), Citation(statement.source)]
         return [*spans, ". "] if spans else []

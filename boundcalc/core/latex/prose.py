@@ -9,12 +9,15 @@ from boundcalc.core.latex.blocks import Math, Span
 from boundcalc.core.latex.metrics import measure
 from boundcalc.core.latex.printer import RELATIONS
 from boundcalc.core.latex.symbols import from_name, function_symbol, stands_out, symbol_of
+from boundcalc.core.parameters import Named
 
 _MENTION = re.compile(
     r"(?<![\w\\$#&%.'/-])(?P<before>-|[0-9]+ [-+] )?(?P<name>\w+)(?:\^(?P<power>[0-9]+(?:\.[0-9]+)?|\w+))?"
     r"(?P<after> [-+] [0-9]+|/[0-9]+)?(?![\w$#&%\\]|\.\w)"
     r"|(?<= )(?P<relation><=|>=|<|>)(?= )"
 )
+_SIGNS = {"...": r"\dots", "sum of": r"\sum", "exp": r"\exp", "ln": r"\ln", "<=": r"\le", ">=": r"\ge"}
+_IN_FORMULA = re.compile(r"(?P<raised>\^)?(?P<token>\.\.\.|sum of|[<>]=|[A-Za-z]\w*)")
 
 
 def functions_in(statements: Iterable[Declaration]) -> list[Function]:
@@ -29,12 +32,17 @@ def _names_itself(function: Function) -> bool:
 
 
 class Prose:
-    """Text stays text, except for a whole word that can only be the name of one of these symbols."""
+    """Text stays text, except for a whole word that can only be the name of one of these symbols.
+
+    A built-in sentence may also have a `marked` form, with its formulas between backticks.
+    """
 
     def __init__(self, *statements: Declaration) -> None:
         self._symbols: dict[str, str] = {}
+        self._named: dict[str, Named] = {}
         for statement in statements:
             for name, named in (statement.setting.symbols | statement.symbols).items():
+                self._named[name] = named
                 if stands_out(name) and (named.symbol or not from_name(name).startswith(r"\mathrm")):
                     self._symbols[name] = symbol_of(named)
         for function in functions_in(statements):
@@ -42,6 +50,21 @@ class Prose:
                 self._symbols[function.name] = function_symbol(function)
 
     def __call__(self, text: str) -> list[Span]:
+        if not hasattr(text, "marked"):
+            return self._words(text)
+        return [
+            span
+            for index, piece in enumerate(text.marked.split("`"))
+            for span in ([Math(_IN_FORMULA.sub(self._token, piece))] if index % 2 else self._words(piece))
+        ]
+
+    def _token(self, match: re.Match[str]) -> str:
+        token = match["token"]
+        named = self._named.get(token)
+        symbol = _SIGNS.get(token) or (from_name(token) if named is None else symbol_of(named))
+        return f"^{{{symbol}}}" if match["raised"] else symbol
+
+    def _words(self, text: str) -> list[Span]:
         spans: list[Span] = []
         position = 0
         for mention in _MENTION.finditer(text):
@@ -64,15 +87,17 @@ class Prose:
         return (mention["before"] or "") + symbol + (mention["after"] or "")
 
     def sentence(self, text: str, *, closed: bool = True) -> list[Span]:
-        """With a capital, unless it starts with a name, and a full stop."""
-        text = text.strip()
-        spans = self(text + "." * (closed and not text.endswith((".", "!", "?"))))
+        """With a capital, unless it starts with a name, and with a full stop if it is `closed`."""
+        if not hasattr(text, "marked"):  # those are written with the right ending
+            text = text.strip() if closed else text.rstrip(".").strip()
+            text += "." * (closed and not text.endswith((".", "!", "?")))
+        spans = self(text)
         if spans and isinstance(first := spans[0], str) and re.match(r"[a-z]{2,}(?![\w(])|a ", first):
             spans[0] = first[0].upper() + first[1:]
         return spans
 
     def function(self, function: Function) -> list[Span]:
         """What a function is, as a clause."""
-        if _names_itself(function):
-            return self(function.description.rstrip("."))
-        return [Math(function_symbol(function)), " is ", *self(function.description.rstrip("."))]
+        text = function.description
+        spans = self(text if hasattr(text, "marked") else text.rstrip("."))
+        return spans if _names_itself(function) else [Math(function_symbol(function)), " is ", *spans]

@@ -1,6 +1,7 @@
 """Section 4, as printed: bilinear systems, analytic fields and Hopfield nets."""
 
 import boundcalc as bc
+from boundcalc.theories._marked import Marked
 from boundcalc.theories.chen_fliess import _symbols as given
 from boundcalc.theories.chen_fliess._series import theorem1
 from boundcalc.theories.chen_fliess._symbols import (
@@ -38,7 +39,7 @@ bilinear_lambda = statement(
     description="Lie derivatives of a bilinear system",
     assuming=[BILINEAR, UNIT_OUTPUT],
     source=PAPER.at("Example 1"),
-    remark="The product is printed in reverse: L_w c^T x = c^T A_ik ... A_i1 x. The supremum is the same.",
+    remark="The product of the matrices is printed in reverse order. The supremum is the same.",
 )
 
 bilinear = statement(
@@ -50,12 +51,12 @@ bilinear = statement(
     source=PAPER.at("Example 1"),
     trivial=output_bound(r * bc.exp(m * M * T * a_matrix)),
     follows=[theorem1, bilinear_lambda],
-    remark="A_i = a I attains it at N = 1. A drift A_0 counts as one more matrix, A_0 / M.",
+    remark=Marked("`A_i = a I` attains it at `N = 1`. A drift `A_0` counts as one more matrix, `A_0 / M`."),
 )
 
 # Example 2
 
-_CONTINUATION = "A real analytic field need not continue to polydiscs of radius 2r: tanh needs 2r < pi/2."
+_CONTINUATION = "A real analytic field need not continue to polydiscs of radius `2r`: tanh needs `2r < pi/2`."
 polydisc_output = (1 + 2 * bc.sqrt(n)) * r
 analytic_rate = 2**n * n * a_field / r
 
@@ -68,7 +69,7 @@ analytic_lambda = statement(
     source=PAPER.at("Example 2"),
     standing="proof gap",
     correction="chen_fliess.analytic_lambda_sharp",
-    remark=_CONTINUATION,
+    remark=Marked(_CONTINUATION),
 )
 
 analytic = statement(
@@ -83,13 +84,15 @@ analytic = statement(
     standing="proof gap",
     correction="chen_fliess.analytic_sharp",
     follows=[theorem1, analytic_lambda],
-    remark=f"{_CONTINUATION} Where the fields do, it holds.",
+    remark=Marked(f"{_CONTINUATION} Where the fields do, it holds."),
 )
 
 # Example 3
 
 _product = bc.param(
-    "P", "largest product of k Taylor coefficients of sigma at one point, of total order k - 1", at_least=0
+    "P",
+    Marked("largest product of k Taylor coefficients of `sigma` at one point, of total order k - 1"),
+    at_least=0,
 )
 
 hopfield_multinomial = statement(
@@ -175,7 +178,7 @@ def _built_in(activation: str) -> tuple[bc.Bound, bc.Bound]:
         description=f"Example 3's hypothesis, for {activation}",
         source=PAPER.at("constants for Example 3"),
     )
-    system = f"x' = u sigma(x) with an n by n control u, and sigma is {activation}."
+    system = Marked(f"`x' = u sigma(x)` with an n by n control `u`, and `sigma` is {activation}.")
     return derivatives, _hopfield(f"_{activation}", f", for {activation}", rate, scale, system)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import boundcalc as bc
+from boundcalc.theories._marked import Marked
 from boundcalc.theories.chen_fliess import _symbols as given
 from boundcalc.theories.chen_fliess._symbols import (
     COMPLEXITY,
@@ -32,7 +33,7 @@ signature = statement(
     description="an iterated integral of the control",
     assuming="Each channel of the control stays within M.",
     source=PAPER.at("Section 2.3"),
-    remark="The constant control u = M attains it.",
+    remark=Marked("The constant control `u = M` attains it."),
 )
 
 _psi = bc.param("psi", "largest size of the function", latex=r"\sup_{x}|\psi(x)|", at_least=0)
@@ -59,7 +60,9 @@ theorem1 = statement(
     source=PAPER.at("Theorem 1", equation="11"),
     trivial=M_2,
     follows=[signature, lemma2],
-    remark="A drift counts as one more field. A finite sum implies Lambda_k <= Lambda C^k k! for some C.",
+    remark=Marked(
+        "A drift counts as one more field. A finite sum implies `Lambda_k <= Lambda C^k k!` for some C."
+    ),
     kind="theorem",
 )
 
@@ -68,7 +71,9 @@ reduction = statement(
     COMPLEXITY,
     theorem1.rhs,
     description="Theorem 1 for any system, through the reduction to Eq. 2",
-    assuming="x' = f(x, u). The Lambda_k are those of fields that span f, with coefficients within M.",
+    assuming=Marked(
+        "`x' = f(x, u)`. The Lambda_k are those of fields that span `f`, with coefficients within M."
+    ),
     source=PAPER.at("Section 2.1", equation="2"),
     trivial=M_2,
     standing="false as printed",
@@ -81,8 +86,10 @@ reduction_corrected = statement(
     COMPLEXITY,
     theorem1,
     description="Theorem 1 for any system, through the lift of Eq. 3",
-    assuming="x' = f(x, u) is lifted to the state (x, u) with u' = v. M bounds v, u(0) is part of the "
-    "initial state, and m counts the drift.",
+    assuming=Marked(
+        "`x' = f(x, u)` is lifted to the state `(x, u)` with `u' = v`. M bounds `v`, `u(0)` is part of the "
+        "initial state, and m counts the drift."
+    ),
     source=PAPER.at("Section 2.1", equation="3"),
     trivial=M_2,
 )

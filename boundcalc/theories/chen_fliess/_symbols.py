@@ -7,6 +7,7 @@ import mpmath
 from flint import arb, fmpq
 
 import boundcalc as bc
+from boundcalc.theories._marked import Marked
 
 PAPER = bc.Source(
     "Rademacher Complexity of Neural ODEs via Chen-Fliess Series",
@@ -60,7 +61,10 @@ def _rest_mpmath(z: Any, s: Any, first: Any) -> Any:
 
 rest = bc.Function(
     "rest",
-    "rest(z, s, j) is the exponential (s = 0) or geometric (s = 1) series in z, from its term of degree j on",
+    Marked(
+        "rest`(z, s, j)` is the exponential (`s = 0`) or geometric (`s = 1`) series in `z`, "
+        "from its term of degree `j` on"
+    ),
     arb=_rest_arb,
     mpmath=_rest_mpmath,
     exact=lambda z, s, first: fmpq(int(first == 0)) if z == 0 else None,
@@ -72,8 +76,9 @@ def output_bound(formula: Any) -> bc.Definition:
     return bc.define("M_2", formula, "bound on the outputs", at_least=0)
 
 
-GROWTH = (
-    "For every k that rest sums, Lambda_k <= Lambda C^k if s = 0, and Lambda_k <= Lambda C^k k! if s = 1."
+GROWTH = Marked(
+    "For every k that rest sums, `Lambda_k <= Lambda C^k` if `s = 0`, "
+    "and `Lambda_k <= Lambda C^k k!` if `s = 1`."
 )
 CONVERGES = (s * m * M * T * C < 1).because("the series diverges otherwise")
 
@@ -120,15 +125,16 @@ statement = partial(bc.Bound, setting=SETTING)
 
 COMPLEXITY = r"\mathcal{R}_N(\mathcal{F})"
 CONTROLS = "The fields are fixed. One control serves all samples, and each channel stays within M."
-UNIT_OUTPUT = "The output vector c has norm at most 1, and each initial state has norm at most r."
-BILINEAR = "x' = (u_1 A_1 + ... + u_m A_m) x, and no A_i has spectral norm above a."
-HOPFIELD = (
-    "x' = u sigma(x) with an n by n control u, and no k-th derivative of sigma exceeds b a^k k!, for k >= 0."
+UNIT_OUTPUT = Marked("The output vector `c` has norm at most 1, and each initial state has norm at most r.")
+BILINEAR = Marked("`x' = (u_1 A_1 + ... + u_m A_m) x`, and no `A_i` has spectral norm above `a`.")
+HOPFIELD = Marked(
+    "`x' = u sigma(x)` with an n by n control `u`, and no k-th derivative of `sigma` exceeds `b a^k k!`, "
+    "for `k >= 0`."
 )
 
 
 def continuation(radius: str) -> str:
-    return (
-        f"The fields continue analytically to the polydisc of radius {radius} about each initial state, "
-        "and no component exceeds a in modulus there."
+    return Marked(
+        f"The fields continue analytically to the polydisc of radius `{radius}` about each initial state, "
+        "and no component exceeds `a` in modulus there."
     )

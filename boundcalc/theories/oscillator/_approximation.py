@@ -5,6 +5,7 @@ from typing import Any
 
 import boundcalc as bc
 from boundcalc.theories import _symbols as s
+from boundcalc.theories._marked import Marked
 from boundcalc.theories._symbols import PAPER, C_Gamma, C_Pi, H_Pi, M_Gamma, T, eps_1, eps_2, p, q, r
 from boundcalc.theories.oscillator._assumptions import HORIZON, INPUTS, TARGET, statement
 
@@ -52,7 +53,7 @@ eq4 = statement(
     _B_BETA,
     2 * r * s.c_beta / s.lambda_beta,
     description="stability bound for exponential stability functions",
-    assuming=[STABLE, "Each of the 2r stability functions is c_beta h exp(-lambda_beta t)."],
+    assuming=[STABLE, Marked("Each of the `2r` stability functions is `c_beta h exp(-lambda_beta t)`.")],
     source=PAPER.at("Definition 1", equation="4"),
     remark="For other stability functions, call oscillator.stability_bound.",
     kind="definition",
@@ -69,7 +70,7 @@ lemma1 = statement(
         INPUTS,
         TARGET,
         "The inputs are L_K-Lipschitz in time.",
-        "The target's modulus of continuity at distance s is at most L_Phi s^a_Phi.",
+        Marked("The target's modulus of continuity at distance `s` is at most `L_Phi s^a_Phi`."),
         "c_1 and c_2 are valid constants for the two O(.) terms.",
         "M_Gamma is past the threshold that the lemma leaves open.",
     ],
@@ -112,7 +113,10 @@ lemma1_w_Pi = _size(
     "w_Pi",
     r"w_{\Pi}",
     q * ((p * M_Gamma + 1) + 4),
-    "The readout's input width suggests that q (p (M_Gamma + 1) + 4) is meant. The two agree for p = 1.",
+    Marked(
+        "The readout's input width suggests that `q (p (M_Gamma + 1) + 4)` is meant. "
+        "The two agree for `p = 1`."
+    ),
 )
 lemma1_h_Pi = _size(1, "h_Pi", r"h_{\Pi}", H_Pi + 1)
 lemma2_w_Gamma = _size(2, "w_Gamma", r"w_{\Gamma}", 8 * r * bc.ceil(C_Gamma * eps_1**-2))

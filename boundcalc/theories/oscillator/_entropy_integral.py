@@ -6,6 +6,7 @@ import mpmath
 from flint import acb, arb, ctx
 
 import boundcalc as bc
+from boundcalc.theories._marked import Marked
 
 _MAX_DIGITS = 60
 _MAX_BITS = 256
@@ -52,7 +53,10 @@ def _by_mpmath(*arguments: Any) -> Any:
 
 entropy_integral = bc.Function(
     "J",
-    "J(n_1, c_1, n_2, c_2, ...) is the integral over s from 0 to 1 of sqrt(sum of n_i ln(1 + c_i/s))",
+    Marked(
+        "`J(n_1, c_1, n_2, c_2, ...)` is the integral over `s` from 0 to 1 of the square root of "
+        "`sum of n_i ln(1 + c_i/s)`"
+    ),
     arb=_by_arb,
     mpmath=_by_mpmath,
     latex="J",

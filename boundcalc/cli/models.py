@@ -269,7 +269,8 @@ def _describe_training(result: "Training", out: Path, as_json: bool) -> None:
     samples = {"training": len(known.training), "validation": len(known.validation)}
     if result.retreats:
         warn(
-            f"training diverged {result.retreats} time(s), and went on from earlier weights at a lower rate."
+            f"training's error jumped {result.retreats} time(s), and it went on from earlier weights at a "
+            "lower rate. A few such returns are normal."
         )
     if not all(error is None or error < 0.5 for error in errors.values()):
         warn(

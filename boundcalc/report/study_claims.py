@@ -51,9 +51,17 @@ def _penalty(plain: Series, penalised: Series) -> Claim:
     if lacking := set(sizes) - (plain.complete & penalised.complete):
         return _undecided(statement, "N", lacking)
     ratios = [penalised.errors[size] / plain.errors[size] for size in sizes]
-    verdict = "reproduces" if max(ratios) < 1 else "does not reproduce"
+    theirs_plain, theirs_penalised = _paper.PUBLISHED["case1"][:2]
+    theirs = [theirs_penalised.errors[size] / theirs_plain.errors[size] for size in sizes]
+    if max(ratios) >= 1:
+        verdict = "does not reproduce"
+    elif any(ours**2 > their for ours, their in zip(ratios, theirs, strict=True)):
+        verdict = "inconclusive: far below the authors' gain"  # a change of seed can gain as much
+    else:
+        verdict = "reproduces"
+    listed = [" and ".join(f"{ratio:.2f}" for ratio in each) for each in (ratios, theirs)]
     return Claim(
-        statement, verdict, f"it multiplies it by {' and '.join(f'{r:.2f}' for r in ratios)}; one seed"
+        statement, verdict, "it multiplies it by {}, with one seed; for the authors, by {}".format(*listed)
     )
 
 

@@ -61,8 +61,13 @@ def test_the_exponent_and_its_interval_are_those_of_the_textbook():
         (paper(power_law(-0.5)[:5]), ["does not reproduce", "undecided", "undecided", "undecided"]),
         (paper([1, 0.01, 0.1]), ["inconclusive", "undecided", "undecided", "undecided"]),
         (
-            paper([0.2, 0.1]) + paper([0.1, 0.09], 0.003),
+            # The roots of the authors' ratios, 0.03033 / 0.13429 and 0.01463 / 0.03124, are 0.475 and 0.684.
+            paper([0.2, 0.1]) + paper([0.094, 0.068], 0.003),
             ["undecided", "undecided", "reproduces", "undecided"],
+        ),
+        (
+            paper([0.2, 0.1]) + paper([0.094, 0.069], 0.003),
+            ["undecided", "undecided", "inconclusive", "undecided"],
         ),
         (
             paper([0.2, 0.1]) + paper([0.1, 0.2], 0.003),

@@ -17,6 +17,7 @@ METHODS = {
     "training": ("occam", "weights"),
     "arrays": HELD_OUT_METHODS,
 }
+_DATA = {"holdout": "held-out data", "training": "the training set", "arrays": "arrays"}
 _SMALLEST, _LARGEST = 1e-100, 1e100
 
 
@@ -41,7 +42,7 @@ class Request:
             if getattr(self, name) is not None or name == "delta":
                 object.__setattr__(self, name, _number(name, getattr(self, name)))
         check_choice("source", self.source, tuple(METHODS))
-        check_choice("method", self.method, METHODS[self.source])
+        check_choice(f"with {_DATA[self.source]}, method", self.method, METHODS[self.source])
         check_choice("loss", self.loss, ("capped", "paper"))
         object.__setattr__(self, "scale_from_data", bool(self.scale_from_data))
         if self.seed is not None:

@@ -312,7 +312,10 @@ def test_the_commands_on_held_out_data(cli, files):
         ("certify model --holdout fresh.npz", "give a scale"),
         ("certify model --holdout seen.npz --scale 1", "overlap"),
         ("certify model --train seen.npz --scale 1 --alpha 0.1", "held-out data"),
-        ("certify model --train seen.npz --scale 1 --method betting", "occam, weights"),
+        (
+            "certify model --train seen.npz --scale 1 --method betting",
+            "training set, method must be 'occam' or 'weights'",
+        ),
         ("certify model --holdout fresh.npz --scale 1 --out model", "overwrite an input"),
         ("certify fresh.npz --holdout fresh.npz --scale 1", "the targets themselves"),
         ("certify seen.npz --holdout fresh.npz --scale 1", "other inputs"),

@@ -146,9 +146,7 @@ def main():
         if len(cores) > 1:
             os.sched_setaffinity(0, cores[:2])
             torch.set_num_threads(2)
-            milliseconds(
-                steps[FUSED], 20
-            )  # the second core has idled for seconds, which in training it never does
+            milliseconds(steps[FUSED], 20)  # warms the second core, which training never leaves idle
             times.setdefault(TWO_CORES, []).append(milliseconds(steps[FUSED], 3, time.perf_counter))
             os.sched_setaffinity(0, cores[:1])
             torch.set_num_threads(1)

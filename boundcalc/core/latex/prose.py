@@ -16,7 +16,7 @@ _MENTION = re.compile(
     r"(?P<after> [-+] [0-9]+|/[0-9]+)?(?![\w$#&%\\]|\.\w)"
     r"|(?<= )(?P<relation><=|>=|<|>)(?= )"
 )
-_SIGNS = {"...": r"\dots", "sum of": r"\sum", "exp": r"\exp", "ln": r"\ln", "<=": r"\le", ">=": r"\ge"}
+_SIGNS = RELATIONS | {"...": r"\dots", "sum of": r"\sum", "exp": r"\exp", "ln": r"\ln"}
 _IN_FORMULA = re.compile(r"(?P<raised>\^)?(?P<token>\.\.\.|sum of|[<>]=|[A-Za-z]\w*)")
 
 
@@ -29,6 +29,11 @@ def functions_in(statements: Iterable[Declaration]) -> list[Function]:
 
 def _names_itself(function: Function) -> bool:
     return function.description.startswith((f"{function.name}(", f"{function.name} "))
+
+
+def _pieces(text: str) -> list[str]:
+    """Words and formulas in turn, with words, perhaps none, at both ends. Users' text is all words."""
+    return text.marked.split("`") if hasattr(text, "marked") else [text]
 
 
 class Prose:
@@ -50,11 +55,12 @@ class Prose:
                 self._symbols[function.name] = function_symbol(function)
 
     def __call__(self, text: str) -> list[Span]:
-        if not hasattr(text, "marked"):
-            return self._words(text)
+        return self._spans(_pieces(text))
+
+    def _spans(self, pieces: list[str]) -> list[Span]:
         return [
             span
-            for index, piece in enumerate(text.marked.split("`"))
+            for index, piece in enumerate(pieces)
             for span in ([Math(_IN_FORMULA.sub(self._token, piece))] if index % 2 else self._words(piece))
         ]
 
@@ -88,16 +94,17 @@ class Prose:
 
     def sentence(self, text: str, *, closed: bool = True) -> list[Span]:
         """With a capital, unless it starts with a name, and with a full stop if it is `closed`."""
-        if not hasattr(text, "marked"):  # those are written with the right ending
-            text = text.strip() if closed else text.rstrip(".").strip()
-            text += "." * (closed and not text.endswith((".", "!", "?")))
-        spans = self(text)
+        pieces = _pieces(text)
+        pieces[0] = pieces[0].lstrip()
+        ending = (pieces[-1] if closed else pieces[-1].rstrip(".")).rstrip()
+        pieces[-1] = ending + "." * (closed and not ending.endswith((".", "!", "?")))
+        spans = self._spans(pieces)
         if spans and isinstance(first := spans[0], str) and re.match(r"[a-z]{2,}(?![\w(])|a ", first):
             spans[0] = first[0].upper() + first[1:]
         return spans
 
     def function(self, function: Function) -> list[Span]:
         """What a function is, as a clause."""
-        text = function.description
-        spans = self(text if hasattr(text, "marked") else text.rstrip("."))
+        *pieces, ending = _pieces(function.description)
+        spans = self._spans([*pieces, ending.rstrip(".")])
         return spans if _names_itself(function) else [Math(function_symbol(function)), " is ", *spans]

@@ -23,6 +23,7 @@ from boundcalc.core.evaluate.arithmetic.intervals import (
 )
 from boundcalc.core.evaluate.arithmetic.lists import Entries
 from boundcalc.core.evaluate.arithmetic.scales import Onward, Scale, times, trend
+from boundcalc.core.evaluate.arithmetic.signed import Signed
 from boundcalc.core.evaluate.refusals import Unknown
 from boundcalc.core.formula import functions as f
 from boundcalc.core.formula.calls import Function
@@ -42,7 +43,7 @@ def _joined(first: Term, second: Term) -> Term:
     return a + b if same_sign else interval(a).hull(0) + interval(b).hull(0), scale
 
 
-class Expansion:
+class Expansion(Signed):
     """Its terms are in order, each outgrowing the next. Comparisons are true where they are certain."""
 
     def __init__(self, onward: Onward, terms: Iterable[Term], whole: bool = False) -> None:
@@ -123,15 +124,6 @@ class Expansion:
         return Expansion(self.onward, terms, self.whole and other.whole)
 
     __radd__, __rmul__ = __add__, __mul__
-
-    def __neg__(self) -> Expansion:
-        return self * -1
-
-    def __sub__(self, other: Any) -> Expansion:
-        return self + -other
-
-    def __rsub__(self, other: Any) -> Expansion:
-        return -self + other
 
     def __truediv__(self, other: Any) -> Expansion:
         return self * self.like(other).power(-ONE)

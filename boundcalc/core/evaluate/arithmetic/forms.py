@@ -13,6 +13,7 @@ from flint import fmpq
 from boundcalc.core.evaluate.arithmetic import intervals
 from boundcalc.core.evaluate.arithmetic.intervals import ONE, ZERO, along_a_range, is_point
 from boundcalc.core.evaluate.arithmetic.lists import Entries
+from boundcalc.core.evaluate.arithmetic.signed import Signed
 from boundcalc.core.evaluate.refusals import Unknown
 from boundcalc.core.formula import functions as f
 from boundcalc.core.formula.calls import Function
@@ -78,7 +79,7 @@ Factors = dict[Index, Factor]
 Term = tuple[Any, Factors]
 
 
-class Form:
+class Form(Signed):
     """A sum of numbers times `Factors`. Comparisons are true where they are certain."""
 
     def __init__(self, terms: list[Term]) -> None:
@@ -96,15 +97,6 @@ class Form:
         return product
 
     __radd__, __rmul__ = __add__, __mul__
-
-    def __neg__(self) -> Any:
-        return self * -1
-
-    def __sub__(self, other: Any) -> Any:
-        return self + -other
-
-    def __rsub__(self, other: Any) -> Any:
-        return -self + other
 
     def __truediv__(self, other: Any) -> Any:
         return self * power(other, -ONE)

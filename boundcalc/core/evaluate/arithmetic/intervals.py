@@ -15,6 +15,7 @@ from flint import arb, ctx, fmpq
 from boundcalc.core.evaluate.arithmetic.backends import BALLS, Backend, unchanged
 from boundcalc.core.evaluate.arithmetic.effort import current
 from boundcalc.core.evaluate.arithmetic.lists import Entries
+from boundcalc.core.evaluate.arithmetic.signed import Signed
 from boundcalc.core.evaluate.arithmetic.traced import Traced, ball
 from boundcalc.core.evaluate.refusals import Outgrown, Unknown
 from boundcalc.core.formula import functions as f
@@ -81,7 +82,7 @@ def _times(a: Any, b: Any) -> Any:
     return a * b
 
 
-class Interval:
+class Interval(Signed):
     """`whole` says that it stands for whole numbers only. Comparisons are true where they are certain."""
 
     __slots__ = ("high", "low", "whole")
@@ -115,12 +116,6 @@ class Interval:
 
     def __neg__(self) -> Interval:
         return Interval(_minus(self.high), _minus(self.low), self.whole)
-
-    def __sub__(self, other: Any) -> Any:
-        return self + -other
-
-    def __rsub__(self, other: Any) -> Any:
-        return -self + other
 
     def __abs__(self) -> Interval:
         if self >= 0 or self <= 0:

@@ -13,6 +13,8 @@ from typing import Any
 
 from flint import arb, fmpq
 
+from boundcalc.core.evaluate.arithmetic.signed import Signed
+
 _MAX_TERMS = 16
 _MAX_BITS = 2000
 
@@ -73,7 +75,7 @@ def _collected(value: arb, terms: list[tuple[Monomial, fmpq]], nonnegative: bool
     return Traced(value, total, nonnegative)
 
 
-class Traced:
+class Traced(Signed):
     """With a plain ball it gives a plain ball. A type that it does not know must answer itself."""
 
     __slots__ = ("ball", "nonnegative", "terms")
@@ -104,15 +106,6 @@ class Traced:
         return _quotient(other, self) if _is_known(other) else other / self.ball
 
     __radd__, __rmul__ = __add__, __mul__
-
-    def __neg__(self) -> Any:
-        return self * -1
-
-    def __sub__(self, other: Any) -> Any:
-        return self + -other
-
-    def __rsub__(self, other: Any) -> Any:
-        return -self + other
 
     def __ge__(self, other: Any) -> bool:
         return bool(self.ball >= ball(other)) or is_nonnegative(self - other)

@@ -1,5 +1,6 @@
 """Reading and writing users' files: atomic writes, tolerant text, versioned JSON."""
 
+import codecs
 import errno
 import json
 import os
@@ -103,8 +104,13 @@ def write_text(path: PathLike, text: str) -> None:
         scratch.write_bytes(text.encode())
 
 
-def read_text(path: PathLike, *, max_bytes: int, encoding: str | None = None) -> str:
-    """Read text as editors save it: UTF-8, UTF-16 with a byte-order mark or Windows-1252, unless told."""
+def read_text(path: PathLike, *, max_bytes: int) -> str:
+    """Read text as editors save it: UTF-8, UTF-16 with a byte-order mark or Windows-1252."""
+    return text_and_encoding(path, max_bytes=max_bytes)[0]
+
+
+def text_and_encoding(path: PathLike, *, max_bytes: int, encoding: str | None = None) -> tuple[str, str]:
+    """As `read_text` unless an encoding is given, with Python's name for the one that was used."""
     import chardet  # slow to load
 
     try:
@@ -117,7 +123,8 @@ def read_text(path: PathLike, *, max_bytes: int, encoding: str | None = None) ->
         raise InputError(f"{path} is larger than the limit of {max_bytes:,} bytes for this kind of file.")
     encoding = encoding or chardet.detect(raw, max_bytes=max_bytes, include_encodings=_ENCODINGS)["encoding"]
     try:
-        return raw.decode(encoding or "cp1252", errors="replace")  # binary data has no encoding
+        encoding = codecs.lookup(encoding or "cp1252").name  # binary data has no encoding
+        return raw.decode(encoding, errors="replace"), encoding
     except LookupError:
         raise InputError(f"{encoding!r} is not the name of an encoding. Give one such as cp1251.") from None
 

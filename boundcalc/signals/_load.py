@@ -185,7 +185,8 @@ def _ends(rows: Rows) -> tuple[Any, Any]:
 def step_of(path: PathLike, contents: Contents, dt: float | None) -> float:
     """The file's own step, or else the caller's."""
     timing = contents.timing
-    if dt is not None and any(same_step(dt, step) for step in timing.possible):
+    low, high = timing.rounded_from
+    if dt is not None and (low <= dt <= high or any(same_step(dt, step) for step in timing.possible)):
         return dt
     if timing.question:
         raise InputError(timing.question)

@@ -152,12 +152,60 @@ def test_labview_segments_continue_a_record_or_start_one():
     assert (values(data), data.dt) == ([[1, 2, 3, 4], [5, 6]], 1 / 1024)
 
 
+def labview_at(step):
+    return write("a.lvm", f"LabVIEW Measurement\nChannels\t1\nDelta_X\t{step}\nX_Value\tF\n\t1\n\t2\n")
+
+
+@pytest.mark.parametrize(
+    ("printed", "rate"), [("0.000333", 3000), ("0.001333", 750), ("0,000156", 6400), ("3.906250E-5", 25600)]
+)
+def test_labview_steps_regain_the_digits_of_a_round_rate(printed, rate):
+    assert load(labview_at(printed)).dt == pytest.approx(1 / rate, rel=1e-12)
+
+
+def test_a_given_step_need_only_round_to_labviews():
+    assert load(labview_at("0.000391"), dt=1 / 2560).dt == 1 / 2560
+    with pytest.raises(InputError, match=r"has a step of 0\.000391 s"):
+        load(labview_at("0.000391"), dt=0.00039)
+
+
 def save_hdf5(datasets, attributes=()):
     with h5py.File("a.h5", "w") as file:
         file.update(datasets)
         for (node, key), value in dict(attributes).items():
             file[node].attrs[key] = value
     return "a.h5"
+
+
+@pytest.mark.parametrize(
+    ("stored", "attributes"),
+    [
+        (np.int16([-4, 0, 396]), {"scale_factor": 0.5, "add_offset": 3, "_FillValue": -32768}),
+        (np.float32([2, 6, 402]), {"scale_factor": np.float32([0.5]), "_FillValue": np.nan}),
+        (np.float64([0, 2, 200]), {"add_offset": 1}),
+        (np.int8([1, 3, -55]), {"_Unsigned": "true"}),
+    ],
+)
+def test_packed_hdf5_values_are_unpacked(stored, attributes):
+    file = save_hdf5({"u": stored}, {("u", key): value for key, value in attributes.items()})
+    assert values(load(file, dt=1)) == [[1, 3, 201]]
+
+
+@pytest.mark.parametrize(
+    ("kind", "key", "fill"),
+    [("f8", "_FillValue", -9999), ("f4", "missing_value", 1e20), ("i2", "_FillValue", -32768)],
+)
+def test_an_hdf5_fill_value_is_a_gap(kind, key, fill):
+    file = save_hdf5({"u": np.array([1, 2, fill], kind)}, {("u", key): fill})
+    with pytest.raises(InputError, match=r"u\[2\].* is nan"):
+        load(file, dt=1)
+    assert values(load(file, dt=1, rows=":2")) == [[1, 2]]
+
+
+@pytest.mark.parametrize("scale", ["0.5", [1, 2]])
+def test_an_hdf5_scale_must_be_one_number(scale):
+    with pytest.raises(InputError, match="scale_factor that is not one number"):
+        load(save_hdf5({"u": [1.0, 2.0]}, {("u", "scale_factor"): scale}), dt=1)
 
 
 def test_hdf5_with_units_and_a_rate_in_attributes():

@@ -1,5 +1,6 @@
 """A unit, step or count that a file states is used, or the file is refused with that cause."""
 
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -196,6 +197,7 @@ def test_short_numbers_are_not_taken_for_a_cut(values):
     assert load(write(values.replace(" ", "\n")), dt=1).u[0, -1, 0] == float(values.split()[-1])
 
 
+@pytest.mark.filterwarnings("ignore:.*code page")
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_names_and_units_in_each_encoding(encoding):
     data = load(write("t (µs);Stütze [m/s²];y (°)\n0;1;2\n5;3;4\n", encoding=encoding))
@@ -207,13 +209,28 @@ def test_names_and_units_in_each_encoding(encoding):
     )
 
 
-def test_another_encoding_is_named():
-    name = write("t;Сила;y\n0;1;2\n5;3;4\n", encoding="cp1251")
-    assert load(name, encoding="cp1251").input_names == ("Сила",)
-    with pytest.warns(UserWarning, match="another code page.*--encoding"):
-        assert load(name).u.ravel().tolist() == [1, 3]
-    with pytest.raises(InputError, match="not the name of an encoding"):
-        load(name, encoding="russian")
+@pytest.mark.parametrize(
+    ("name", "unit", "encoding"),
+    [("Сила", "", "cp1251"), ("F", "кН", "cp1251"), ("Siła", "N", "cp1250"), ("力", "N", "gbk")],
+)
+def test_a_code_page_is_never_assumed_silently(name, unit, encoding):
+    file = write(f"t;{name} [{unit}];y\n0;1;2\n5;3;4\n", encoding=encoding)
+    with pytest.warns(UserWarning, match="does not state its code page.*--encoding"):
+        assert load(file).u.ravel().tolist() == [1, 3]
+    with warnings.catch_warnings(action="error"):
+        data = load(file, encoding=encoding)
+    assert (*data.input_names, *data.input_units) == (name, unit)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(("unit", "encoding"), [("m/s²", "cp1252"), ("µm", "cp1252"), ("кН", "utf-8")])
+def test_text_that_is_beyond_doubt_gives_no_warning(unit, encoding):
+    assert load(write(f"t;u [{unit}]\n0;1\n5;3\n", encoding=encoding)).input_units == (unit,)
+
+
+def test_an_unknown_encoding_is_refused():
+    with pytest.raises(InputError, match="'russian' is not the name of an encoding"):
+        load(write("t;u\n0;1\n5;3\n"), encoding="russian")
 
 
 @pytest.mark.parametrize(

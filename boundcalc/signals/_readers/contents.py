@@ -46,6 +46,7 @@ class Timing:
     dt: float | None = None
     possible: tuple[float, ...] = ()
     question: str = ""  # for a caller who gave none of those
+    rounded_from: tuple[float, float] = (0, 0)  # the range of steps that its program would have printed alike
 
 
 @dataclass(frozen=True)

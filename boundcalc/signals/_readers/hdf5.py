@@ -8,12 +8,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from boundcalc.core.errors import require_extra
+from boundcalc.core.errors import InputError, require_extra
 from boundcalc.signals._labels import LABELS
 from boundcalc.signals._readers.arrays import read_arrays
 from boundcalc.signals._readers.contents import Choice, Contents
 from boundcalc.signals._readers.names import states_step
 from boundcalc.signals._readers.variables import Variable, Variables, check_size, held, kind_of, reading
+
+_FILLS, _PACKING = ("_fillvalue", "missing_value"), {"scale_factor": 1, "add_offset": 0}
+_ABOUT_VALUES = {"units", "unit", "_unsigned", *_FILLS, *_PACKING}
 
 
 def read_hdf5(path: str, choice: Choice) -> Contents:
@@ -55,15 +58,14 @@ def _datasets(path: str, name: str, node: Any) -> Variables:
     """A dataset, or the fields of a compound one."""
     if is_elsewhere(node):
         return {name: Variable((), "link to another file")}
-    shape, attributes = node.shape or (), {key.casefold(): key for key in node.attrs}
-    if {"scale_factor", "add_offset", "_fillvalue"} & set(attributes) and node.dtype.kind in "iu":
-        return {name: Variable(shape, "packed array, with a scale or a fill value")}
-    units = [_plain(node.attrs[attributes[key]]).ravel() for key in ("units", "unit") if key in attributes]
-    unit = ",".join(units[0].astype(str)) if units else ""
+    shape, keys = node.shape or (), {key.casefold(): key for key in node.attrs}
+    stated = {key: _plain(node.attrs[keys[key]]).ravel() for key in keys.keys() & _ABOUT_VALUES}
+    unit = ",".join(stated.get("units", stated.get("unit", np.empty(0))).astype(str))
 
     def read(values: Callable[[], Any]) -> NDArray[Any]:
         check_size(path, name, shape, node.dtype.itemsize)
-        return _plain(values())
+        stored = _plain(values())
+        return _unpacked(f"{path}: {name!r}", stored, stated) if stored.dtype.kind in "iuf" else stored
 
     def variable(dtype: Any, key: Any) -> Variable:
         kind = (
@@ -76,6 +78,23 @@ def _datasets(path: str, name: str, node: Any) -> Variables:
     if node.dtype.names:
         return {f"{name}/{key}": variable(node.dtype[key], key) for key in node.dtype.names}
     return {name: variable(node.dtype, ())}
+
+
+def _unpacked(place: str, stored: NDArray[Any], stated: dict[str, NDArray[Any]]) -> NDArray[Any]:
+    """What the values mean by netCDF's attributes. Those that stand for missing ones become nan."""
+    for key in stated.keys() & {*_FILLS, *_PACKING}:
+        if stated[key].dtype.kind not in "iuf" or (key in _PACKING and stated[key].size != 1):
+            raise InputError(f"{place} has an attribute {key} that is not one number. Correct or remove it.")
+    fills = [fill for key in _FILLS for fill in stated.get(key, ())]
+    missing = np.isin(stored, np.array(fills, stored.dtype if stored.dtype.kind == "f" else None))
+    if stored.dtype.kind == "i" and "true" in np.strings.lower(
+        stated.get("_unsigned", np.empty(0)).astype(str)
+    ):
+        stored = stored.view(stored.dtype.str.replace("i", "u"))
+    if stated.keys() & _PACKING:
+        scale, offset = (float(stated.get(key, [usual])[0]) for key, usual in _PACKING.items())
+        stored = stored.astype(np.float64) * scale + offset
+    return np.where(missing, np.nan, stored) if missing.any() else stored
 
 
 def _plain(values: Any) -> NDArray[Any]:

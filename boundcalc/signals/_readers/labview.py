@@ -12,6 +12,9 @@ from boundcalc.signals._readers.contents import Choice, Contents, Timing
 from boundcalc.signals._readers.names import channel_of
 from boundcalc.signals._readers.rows import Row, Table, filled_width, lines_of
 from boundcalc.signals._readers.table import read_table
+from boundcalc.signals._readers.times import tidy
+
+_ROUNDING = 5e-7
 
 
 @dataclass
@@ -53,8 +56,16 @@ def read_labview(path: str, text: str, choice: Choice) -> Contents:
         return contents
     if dt is None or dt <= 0:
         raise InputError(f"{path}: Delta_X must be above zero. Correct it.")
-    binary = 2.0 ** round(math.log2(dt))  # LabVIEW prints 1/1024 as 0.000977
-    return replace(contents, timing=Timing(binary if round(binary, 6) == dt else dt))
+    return replace(contents, timing=_unrounded(dt))
+
+
+def _unrounded(dt: float) -> Timing:
+    """From 1e-4 up, LabVIEW prints six decimals: 0.000977 for 1/1024, and 0.000333 for 1/3000."""
+    if dt < 1e-4 or round(dt, 6) != dt:
+        return Timing(dt)
+    binary = 2.0 ** round(math.log2(dt))
+    likeliest = binary if round(binary, 6) == dt else tidy(dt, _ROUNDING)
+    return Timing(likeliest, rounded_from=(dt - _ROUNDING, dt + _ROUNDING))
 
 
 class _File:

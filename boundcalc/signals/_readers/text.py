@@ -5,7 +5,7 @@ import warnings
 from dataclasses import replace
 
 from boundcalc.core.errors import InputError
-from boundcalc.core.files import read_text
+from boundcalc.core.files import text_and_encoding
 from boundcalc.signals._readers.cells import plain
 from boundcalc.signals._readers.contents import Choice, Contents
 from boundcalc.signals._readers.esm import is_esm, read_esm
@@ -18,7 +18,8 @@ from boundcalc.signals._readers.wrapped import is_wrapped, read_wrapped
 
 MAX_BYTES = 2_000_000_000
 _RECORDS = ((is_esm, read_esm), (is_knet, read_knet), (is_peer, read_peer))
-_GARBLED = re.compile("[¡-ÿ†-›ˆ˜ŒœŠšŽžŸƒ]{3,}")  # no word of a Western language looks so
+# Any letter above ASCII may stand for another. The signs in units are taken at their word.
+_DEPENDS_ON_CODE_PAGE = re.compile(r"\w{0,20}[^\0-\x7f°²µ±·]\w{0,20}")
 
 
 def read_text_file(path: str, choice: Choice) -> Contents:
@@ -27,13 +28,7 @@ def read_text_file(path: str, choice: Choice) -> Contents:
             f"in {path}, time runs down the rows. The only other layout of a text file is 'wrapped', "
             "for one signal that runs along them."
         )
-    text = plain(read_text(path, max_bytes=MAX_BYTES, encoding=choice.encoding))
-    if choice.encoding is None and (garbled := _GARBLED.search(text, 0, 10_000)):
-        warnings.warn(
-            f"{path}: {garbled[0][:20]!r} looks like text in another code page, so names and units may be "
-            "garbled. Name it with --encoding (encoding= in Python): cp1251 for Cyrillic, gbk, cp932, ...",
-            stacklevel=2,
-        )
+    text = _text(path, choice.encoding)
     if is_labview(text):
         return read_labview(path, text, choice)
     otherwise = read_peer if path.lower().endswith(".at2") else read_wrapped if choice.layout else None
@@ -49,3 +44,15 @@ def read_text_file(path: str, choice: Choice) -> Contents:
         if choice != Choice() or not is_wrapped(text):
             raise
     return read_wrapped(path, text)
+
+
+def _text(path: str, encoding: str | None) -> str:
+    text, used = text_and_encoding(path, max_bytes=MAX_BYTES, encoding=encoding)
+    text = plain(text)
+    if not encoding and used == "cp1252" and (word := _DEPENDS_ON_CODE_PAGE.search(text, 0, 10_000)):
+        warnings.warn(
+            f"{path} does not state its code page, so it is read as Western text, which gives {word[0]!r}. "
+            "Give --encoding (encoding= in Python): cp1252 if that is right, or another such as cp1251.",
+            stacklevel=3,
+        )
+    return text

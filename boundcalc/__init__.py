@@ -4,10 +4,11 @@ from boundcalc.core.errors import InputError, Unreachable
 from boundcalc.core.evaluate.growth import Growth
 from boundcalc.core.evaluate.result import Result
 from boundcalc.core.evaluate.sweep import Sweep
+from boundcalc.core.formula.bounds import Bound
 from boundcalc.core.formula.branches import cases, equal
 from boundcalc.core.formula.calls import Function
 from boundcalc.core.formula.context import Preset, Setting, Source
-from boundcalc.core.formula.declarations import Bound, Definition, define
+from boundcalc.core.formula.declarations import Definition, define
 from boundcalc.core.formula.functions import (
     binomial,
     ceil,

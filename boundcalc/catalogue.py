@@ -6,7 +6,7 @@ import json
 from importlib import resources
 
 from boundcalc.core.errors import InputError, closest
-from boundcalc.core.formula.declarations import Bound, statements_in
+from boundcalc.core.formula.bounds import Bound, statements_in
 
 THEORIES = ("oscillator", "sharp", "learning", "stable", "chen_fliess", "textbook", "bartlett")
 

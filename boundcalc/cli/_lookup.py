@@ -14,7 +14,7 @@ import typer
 from boundcalc import catalogue
 from boundcalc.core.errors import InputError
 from boundcalc.core.evaluate.parameter_files import read_parameters
-from boundcalc.core.formula.declarations import Bound, statements_in
+from boundcalc.core.formula.bounds import Bound, statements_in
 
 _USERS_MODULE = "_boundcalc_user_"
 

@@ -8,7 +8,7 @@ import typer
 from boundcalc.cli._lookup import complete_id, find, gather
 from boundcalc.core.errors import InputError
 from boundcalc.core.files import read_text
-from boundcalc.core.formula.declarations import Bound
+from boundcalc.core.formula.bounds import Bound
 from boundcalc.core.parse.assigned import assigned
 
 _MAX_BYTES = 1_000_000

@@ -28,7 +28,7 @@ from boundcalc.core.evaluate import growth as slopes
 from boundcalc.core.evaluate import solve as solver
 from boundcalc.core.evaluate.result import evaluate
 from boundcalc.core.evaluate.sweep import sweep as run_sweep
-from boundcalc.core.formula.declarations import Bound
+from boundcalc.core.formula.bounds import Bound
 from boundcalc.core.formula.parameters import Param
 from boundcalc.core.formula.text import formula_text
 from boundcalc.core.typeset.description import describe

@@ -17,7 +17,7 @@ from boundcalc.cli._outputs import check_outputs
 from boundcalc.cli.prove import show
 from boundcalc.core.errors import InputError
 from boundcalc.core.files import make_folder, write_text
-from boundcalc.core.formula.declarations import statements_in
+from boundcalc.core.formula.bounds import statements_in
 from boundcalc.verify.probes import probes_in
 
 app = typer.Typer()

@@ -26,7 +26,7 @@ from boundcalc.core.evaluate.ranges import axis
 from boundcalc.core.evaluate.result import Result, evaluate
 from boundcalc.core.evaluate.sweep import sweep
 from boundcalc.core.files import write_text
-from boundcalc.core.formula.declarations import Bound
+from boundcalc.core.formula.bounds import Bound
 from boundcalc.core.formula.dependencies import in_order
 from boundcalc.core.typeset.chain import evaluate_all
 from boundcalc.core.typeset.tables import MAX_ROWS

@@ -10,7 +10,7 @@ from boundcalc.cli._console import JsonFlag, flag, print_json, progress, wrote
 from boundcalc.cli._lookup import find, find_all
 from boundcalc.core.errors import InputError, printable
 from boundcalc.core.files import file_stem, make_folder, write_text
-from boundcalc.core.formula.declarations import Bound
+from boundcalc.core.formula.bounds import Bound
 
 app = typer.Typer()
 

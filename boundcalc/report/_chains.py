@@ -7,7 +7,7 @@ from typing import Any
 from boundcalc import catalogue
 from boundcalc.core.errors import InputError
 from boundcalc.core.evaluate.result import Result
-from boundcalc.core.formula.declarations import Bound, statements_in
+from boundcalc.core.formula.bounds import Bound, statements_in
 from boundcalc.core.formula.dependencies import in_order
 from boundcalc.core.typeset.bibliography import bibtex_entries
 from boundcalc.core.typeset.blocks import Block, Code, Heading, Paragraph, Spans, Table

@@ -18,7 +18,7 @@ from boundcalc.core.decimals import exact_text
 from boundcalc.core.errors import InputError
 from boundcalc.core.evaluate.result import Result
 from boundcalc.core.files import PathLike, check_writable, write_text
-from boundcalc.core.formula.declarations import FLAWS, Bound
+from boundcalc.core.formula.bounds import FLAWS, Bound
 from boundcalc.core.formula.dependencies import used_by
 from boundcalc.core.formula.parameters import Named
 from boundcalc.core.typeset import numerals

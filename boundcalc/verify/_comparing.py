@@ -6,7 +6,7 @@ from typing import Any
 from boundcalc.core.errors import InputError
 from boundcalc.core.evaluate.inputs import symbol_named
 from boundcalc.core.evaluate.program import program_for
-from boundcalc.core.formula.declarations import Bound
+from boundcalc.core.formula.bounds import Bound
 from boundcalc.core.formula.nodes import Expr
 from boundcalc.core.formula.parameters import ListParam
 from boundcalc.verify._probe import DEFAULT_TRIALS, Probe

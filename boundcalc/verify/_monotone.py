@@ -5,7 +5,8 @@ from typing import Any, Literal
 
 from boundcalc.core.errors import InputError, check_choice
 from boundcalc.core.evaluate.inputs import read_values, symbol_named
-from boundcalc.core.formula.declarations import Bound, Declaration, Definition, Inlined, parts
+from boundcalc.core.formula.bounds import Bound
+from boundcalc.core.formula.declarations import Declaration, Definition, Inlined, parts
 from boundcalc.core.formula.nodes import Expr, walk
 from boundcalc.core.formula.parameters import ListParam, Named, Param
 from boundcalc.verify._proof import Proof

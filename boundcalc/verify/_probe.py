@@ -7,7 +7,7 @@ from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any
 
 from boundcalc.core.errors import InputError
-from boundcalc.core.formula.declarations import Bound
+from boundcalc.core.formula.bounds import Bound
 
 DEFAULT_TRIALS = 1500
 

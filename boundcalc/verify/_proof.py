@@ -9,7 +9,8 @@ from typing import Any, Literal
 
 from boundcalc.core.errors import InputError
 from boundcalc.core.files import PathLike, write_text
-from boundcalc.core.formula.declarations import Bound, Definition
+from boundcalc.core.formula.bounds import Bound
+from boundcalc.core.formula.declarations import Definition
 from boundcalc.core.formula.nodes import Condition
 from boundcalc.core.formula.parameters import ListParam, Param
 from boundcalc.core.formula.text import formula_text

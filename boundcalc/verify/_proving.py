@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from boundcalc.core.errors import InputError, whole_number
-from boundcalc.core.formula.declarations import Bound
+from boundcalc.core.formula.bounds import Bound
 from boundcalc.core.formula.nodes import Expr
 from boundcalc.verify._comparing import compare
 from boundcalc.verify._proof import Proof, should_fail

@@ -7,7 +7,7 @@ from typing import Any
 from boundcalc import catalogue
 from boundcalc.core.errors import InputError
 from boundcalc.core.files import PathLike, read_document, read_text
-from boundcalc.core.formula.declarations import Bound
+from boundcalc.core.formula.bounds import Bound
 from boundcalc.core.formula.nodes import Expr
 from boundcalc.core.formula.relations import Relation
 from boundcalc.verify._comparing import compare

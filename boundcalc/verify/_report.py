@@ -13,7 +13,7 @@ from flint import fmpq
 from boundcalc.core.decimals import Direction, exact_text, readable
 from boundcalc.core.errors import InputError
 from boundcalc.core.floats import binary
-from boundcalc.core.formula.declarations import Bound
+from boundcalc.core.formula.bounds import Bound
 from boundcalc.verify._comparing import compare
 from boundcalc.verify._probe import Probe
 from boundcalc.verify._search import points

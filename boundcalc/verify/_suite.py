@@ -12,7 +12,7 @@ from typing import Any
 from boundcalc import catalogue
 from boundcalc.core.errors import InputError
 from boundcalc.core.files import PathLike, file_stem, make_folder
-from boundcalc.core.formula.declarations import Bound, statements_in
+from boundcalc.core.formula.bounds import Bound, statements_in
 from boundcalc.verify._comparing import compare
 from boundcalc.verify._junit import Case, junit_xml
 from boundcalc.verify._probe import Probe, probes_in

@@ -17,7 +17,7 @@ from boundcalc.core.evaluate.inputs import fill_defaults, fill_lengths, require_
 from boundcalc.core.evaluate.program import Program, program_for
 from boundcalc.core.evaluate.refusals import Inadmissible
 from boundcalc.core.floats import binary
-from boundcalc.core.formula.declarations import Bound
+from boundcalc.core.formula.bounds import Bound
 from boundcalc.core.formula.domains import Domain
 from boundcalc.core.formula.nodes import Expr
 from boundcalc.core.formula.parameters import ListParam, entries_of

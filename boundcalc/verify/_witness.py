@@ -14,7 +14,7 @@ from boundcalc.core.decimals import Direction, exact_text, readable, rounded
 from boundcalc.core.errors import InputError
 from boundcalc.core.files import PathLike, read_document, write_document
 from boundcalc.core.floats import nearest
-from boundcalc.core.formula.declarations import Bound
+from boundcalc.core.formula.bounds import Bound
 from boundcalc.core.formula.parameters import entries_of, param
 from boundcalc.core.formula.text import lhs_text
 from boundcalc.core.numbers import Exact, exact, log10_size, point_to_mpf, precision, real

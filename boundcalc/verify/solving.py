@@ -8,7 +8,7 @@ from flint import arb, fmpq
 from boundcalc.core.errors import InputError
 from boundcalc.core.evaluate.result import evaluate
 from boundcalc.core.evaluate.solve import DIGITS, Solution
-from boundcalc.core.formula.declarations import Bound
+from boundcalc.core.formula.bounds import Bound
 from boundcalc.core.formula.nodes import as_formula
 from boundcalc.core.formula.relations import Relation
 from boundcalc.core.numbers import exact, precision, real

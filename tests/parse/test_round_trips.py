@@ -9,7 +9,8 @@ import pytest
 
 import boundcalc as bc
 from boundcalc import catalogue
-from boundcalc.core.formula.declarations import Bound, Definition, Inlined
+from boundcalc.core.formula.bounds import Bound
+from boundcalc.core.formula.declarations import Definition, Inlined
 from boundcalc.core.formula.nodes import walk
 from boundcalc.core.formula.parameters import Item, Named
 from boundcalc.core.formula.substitution import rewritten

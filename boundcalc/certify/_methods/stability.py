@@ -10,7 +10,7 @@ from boundcalc.certify._stability import conditions, constants
 from boundcalc.certify._stability.records import Metric, OdeMetric, Stability
 from boundcalc.certify._stability.system import System, Unproved, system_of
 from boundcalc.core.errors import InputError
-from boundcalc.core.formula.declarations import Bound
+from boundcalc.core.formula.bounds import Bound
 from boundcalc.theories import stable
 
 _NONE = "No certificate of stability was found."

@@ -14,7 +14,7 @@ from boundcalc.core.errors import InputError
 from boundcalc.core.evaluate.refusals import Inadmissible
 from boundcalc.core.evaluate.result import Result
 from boundcalc.core.floats import binary
-from boundcalc.core.formula.declarations import Bound
+from boundcalc.core.formula.bounds import Bound
 from boundcalc.core.numbers import Exact, exact
 from boundcalc.series import LieDerivatives
 from boundcalc.series.internals import (

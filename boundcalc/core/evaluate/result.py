@@ -25,8 +25,9 @@ from boundcalc.core.evaluate.failures import is_accurate
 from boundcalc.core.evaluate.inputs import fill_defaults, lists_that_set, read_values, refusal, require_all
 from boundcalc.core.evaluate.program import Program, program_for
 from boundcalc.core.evaluate.refusals import Inadmissible, Unevaluable
+from boundcalc.core.formula.bounds import FLAWS, Bound
 from boundcalc.core.formula.calls import Call
-from boundcalc.core.formula.declarations import FLAWS, Bound, Declaration, Definition
+from boundcalc.core.formula.declarations import Declaration, Definition
 from boundcalc.core.formula.functions import maximum
 from boundcalc.core.formula.nodes import Expr
 from boundcalc.core.formula.parameters import Named, Param

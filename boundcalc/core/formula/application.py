@@ -7,9 +7,10 @@ from typing import Any
 
 from boundcalc.core.errors import InputError, hint
 from boundcalc.core.formula.binders import Variable
+from boundcalc.core.formula.bounds import FLAWS, Bound
 from boundcalc.core.formula.chance import may_fail, pay_for
 from boundcalc.core.formula.context import Setting
-from boundcalc.core.formula.declarations import FLAWS, Bound, Declaration, Inlined, parts, parts_and_sides
+from boundcalc.core.formula.declarations import Declaration, Inlined, parts, parts_and_sides
 from boundcalc.core.formula.known import conditions_for
 from boundcalc.core.formula.nodes import Add, Condition, Expr, Literal, Multiply, Negate, as_formula, walk
 from boundcalc.core.formula.parameters import Named, Param
@@ -53,19 +54,18 @@ class _Application:
                 raise InputError(f"{lemma.id}: {node.name} is a bound variable. Give your parameter for it.")
 
     def __call__(self, root: Expr) -> Expr:
-        new: dict[Expr, Expr] = {}
-        for node in walk([root], lambda node: () if self._is_given(node) else parts_and_sides(node)):
-            if isinstance(node, Named) and self._is_given(node):
-                new[node] = self._in_place_of(node)
-            elif all(new[part] is part for part in parts_and_sides(node)):
-                new[node] = node
-            else:
-                new[node] = twin = _tidy(node.rebuilt(new.__getitem__))
-                if isinstance(node, Declaration) and isinstance(twin, Declaration):
-                    twin.assuming = tuple(self._sentence(text) for text in node.assuming)
-                if isinstance(node, Bound) and isinstance(twin, Bound):
-                    pay_for(twin, self._events_in(twin))
-        return new[root]
+        return rewritten(root, self._replacement, self._finished)[root]
+
+    def _replacement(self, node: Expr) -> Expr | None:
+        return self._in_place_of(node) if isinstance(node, Named) and node.name in self._formulas else None
+
+    def _finished(self, node: Expr, twin: Expr) -> Expr:
+        twin = _tidy(twin)
+        if isinstance(node, Declaration) and isinstance(twin, Declaration):
+            twin.assuming = tuple(self._sentence(text) for text in node.assuming)
+        if isinstance(node, Bound) and isinstance(twin, Bound):
+            pay_for(twin, self._events_in(twin))
+        return twin
 
     def _events_in(self, twin: Bound) -> list[Expr]:
         """A formula in a bound variable may fail at each of its values, so it counts where it now stands."""
@@ -95,9 +95,6 @@ class _Application:
                         f"{self._lemma.id}: its assumptions range over {taken}, and {name} may not vary "
                         f"with it. If your {taken} is a constant here, give it another name."
                     )
-
-    def _is_given(self, node: Expr) -> bool:
-        return isinstance(node, Named) and node.name in self._formulas
 
     def _in_place_of(self, old: Named) -> Expr:
         formula = self._formulas[old.name]

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from boundcalc.core.formula.binders import Binder, Sum, Variable
-from boundcalc.core.formula.declarations import Bound, Declaration, parts
+from boundcalc.core.formula.bounds import Bound
+from boundcalc.core.formula.declarations import Declaration, parts
 from boundcalc.core.formula.nodes import Add, Expr, Literal, Negate, walk
 from boundcalc.core.formula.sentences import mentions
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 
 from boundcalc.core.errors import InputError
-from boundcalc.core.formula.declarations import Bound, parts
+from boundcalc.core.formula.bounds import Bound
+from boundcalc.core.formula.declarations import parts
 from boundcalc.core.formula.nodes import walk
 
 

@@ -5,14 +5,9 @@ from collections.abc import Callable, Mapping
 from typing import Any, TypeVar, cast
 
 from boundcalc.core.errors import InputError, hint
+from boundcalc.core.formula.bounds import Bound
 from boundcalc.core.formula.chance import pay_for
-from boundcalc.core.formula.declarations import (
-    Bound,
-    Definition,
-    Inlined,
-    parts,
-    parts_and_sides,
-)
+from boundcalc.core.formula.declarations import Definition, Inlined, parts, parts_and_sides
 from boundcalc.core.formula.known import conditions_for
 from boundcalc.core.formula.nodes import Condition, Expr, Literal, Negate, as_formula, walk
 from boundcalc.core.formula.parameters import ListParam, Named
@@ -21,8 +16,15 @@ from boundcalc.core.formula.text import formula_text
 Root = TypeVar("Root", bound=Expr)
 
 
-def rewritten(root: Expr, replacement: Callable[[Expr], Expr | None]) -> dict[Expr, Expr]:
-    """What becomes of each node, where `replacement` gives a new one or None. What is untouched is shared."""
+def rewritten(
+    root: Expr,
+    replacement: Callable[[Expr], Expr | None],
+    finished: Callable[[Expr, Expr], Expr] = lambda node, twin: twin,
+) -> dict[Expr, Expr]:
+    """What becomes of each node, where `replacement` gives a new one or None. What is untouched is shared.
+
+    `finished` has the last word on each node that was rebuilt around a change.
+    """
     new: dict[Expr, Expr] = {}
 
     def below(node: Expr) -> list[Expr]:
@@ -34,7 +36,7 @@ def rewritten(root: Expr, replacement: Callable[[Expr], Expr | None]) -> dict[Ex
     for node in walk([root], below):
         if node not in new:
             untouched = all(new[part] is part for part in parts_and_sides(node))
-            new[node] = node if untouched else node.rebuilt(new.__getitem__)
+            new[node] = node if untouched else finished(node, node.rebuilt(new.__getitem__))
     return new
 
 

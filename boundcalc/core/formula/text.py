@@ -4,9 +4,10 @@ import math
 import re
 
 from boundcalc.core.formula.binders import Binder, Infinity, Variable
+from boundcalc.core.formula.bounds import Bound
 from boundcalc.core.formula.branches import Cases
 from boundcalc.core.formula.calls import Call
-from boundcalc.core.formula.declarations import Bound, Declaration, Order
+from boundcalc.core.formula.declarations import Declaration, Order
 from boundcalc.core.formula.matrices import ENTRY, IDENTITY, MATRIX
 from boundcalc.core.formula.nodes import Add, Divide, Expr, Literal, Multiply, Negate, Power, unknown_kind
 from boundcalc.core.formula.parameters import Item, Named

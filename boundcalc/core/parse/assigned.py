@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from boundcalc.core.errors import InputError, hint
-from boundcalc.core.formula.declarations import Bound
+from boundcalc.core.formula.bounds import Bound
 from boundcalc.core.formula.parameters import param
 from boundcalc.core.parse.arrays import trimmed
 from boundcalc.core.parse.grammar import Reader

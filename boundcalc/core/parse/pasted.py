@@ -7,9 +7,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from boundcalc.core.errors import InputError
+from boundcalc.core.formula.bounds import Bound
 from boundcalc.core.formula.calls import Call, Function
 from boundcalc.core.formula.context import Setting
-from boundcalc.core.formula.declarations import Bound, parts_and_sides
+from boundcalc.core.formula.declarations import parts_and_sides
 from boundcalc.core.formula.nodes import Expr, as_formula, walk
 from boundcalc.core.formula.parameters import Named
 from boundcalc.core.parse import calls

@@ -6,7 +6,8 @@ from typing import Any
 from boundcalc.core.errors import InputError
 from boundcalc.core.evaluate.inputs import read_values, symbol_named
 from boundcalc.core.evaluate.result import Result, evaluate
-from boundcalc.core.formula.declarations import Bound, Definition
+from boundcalc.core.formula.bounds import Bound
+from boundcalc.core.formula.declarations import Definition
 from boundcalc.core.formula.dependencies import used_by
 from boundcalc.core.formula.domains import Domain
 from boundcalc.core.formula.parameters import ListParam, Named

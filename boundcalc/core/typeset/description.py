@@ -6,7 +6,8 @@ import keyword
 from flint import fmpq
 
 from boundcalc.core.decimals import input_text
-from boundcalc.core.formula.declarations import Bound, Declaration, Definition
+from boundcalc.core.formula.bounds import Bound
+from boundcalc.core.formula.declarations import Declaration, Definition
 from boundcalc.core.formula.parameters import Named, Param
 from boundcalc.core.formula.text import formula_text
 from boundcalc.core.typeset.explanation import heading, probability_line, step_row, varying_rows

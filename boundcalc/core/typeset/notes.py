@@ -1,7 +1,8 @@
 """What boundcalc says about a statement, as against what the statement says."""
 
 from boundcalc.core.evaluate.result import Result
-from boundcalc.core.formula.declarations import FLAWS, Bound, Declaration
+from boundcalc.core.formula.bounds import FLAWS, Bound
+from boundcalc.core.formula.declarations import Declaration
 from boundcalc.core.formula.nodes import walk
 from boundcalc.core.typeset import numerals
 from boundcalc.core.typeset.blocks import Block, Comment, Math, Paragraph, Reference, Span, Strong

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 
 from boundcalc.core.formula.binders import Binder, Infimum, Integral, Product, Sum, infinite_sign
+from boundcalc.core.formula.bounds import Bound
 from boundcalc.core.formula.branches import Cases
-from boundcalc.core.formula.declarations import Bound, Inlined
+from boundcalc.core.formula.declarations import Inlined
 from boundcalc.core.formula.nodes import Condition, Expr, Literal, Multiply, walk
 from boundcalc.core.formula.parameters import Item
 from boundcalc.core.typeset.layout.pieces import LAST_RESORT, Level, Printed, fenced, joined, solid

@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from boundcalc.core.evaluate.result import Result
+from boundcalc.core.formula.bounds import Bound
 from boundcalc.core.formula.calls import Function
 from boundcalc.core.formula.chance import chance_of
-from boundcalc.core.formula.declarations import Bound, Declaration, Definition
+from boundcalc.core.formula.declarations import Declaration, Definition
 from boundcalc.core.formula.known import goes_without_saying, states_domain
 from boundcalc.core.formula.nodes import Condition, Expr, walk
 from boundcalc.core.formula.parameters import Named

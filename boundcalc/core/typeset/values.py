@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from boundcalc.core.errors import InputError
 from boundcalc.core.evaluate.result import Input, Result
 from boundcalc.core.formula.binders import Binder
+from boundcalc.core.formula.bounds import Bound
 from boundcalc.core.formula.calls import Call
-from boundcalc.core.formula.declarations import Bound, Definition
+from boundcalc.core.formula.declarations import Definition
 from boundcalc.core.formula.matrices import ENTRY
 from boundcalc.core.formula.nodes import Expr, walk
 from boundcalc.core.formula.parameters import Item, ListParam, Named

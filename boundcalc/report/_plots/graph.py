@@ -16,7 +16,7 @@ from scipy.optimize import isotonic_regression
 from boundcalc import catalogue
 from boundcalc.core.errors import InputError
 from boundcalc.core.figures import BLUE, GREY, ORANGE, RED, literal, new_figure
-from boundcalc.core.formula.declarations import Bound
+from boundcalc.core.formula.bounds import Bound
 from boundcalc.core.formula.dependencies import used_by
 
 MAX_STATEMENTS = 300

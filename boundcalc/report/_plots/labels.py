@@ -6,7 +6,8 @@ import textwrap
 from matplotlib.mathtext import MathTextParser
 
 from boundcalc.core.figures import literal
-from boundcalc.core.formula.declarations import FLAWS, Declaration
+from boundcalc.core.formula.bounds import FLAWS
+from boundcalc.core.formula.declarations import Declaration
 from boundcalc.core.formula.parameters import Named
 from boundcalc.core.typeset.layout.metrics import measure
 from boundcalc.core.typeset.passage import left_side

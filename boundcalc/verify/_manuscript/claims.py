@@ -9,7 +9,8 @@ from dataclasses import dataclass, field
 from flint import fmpq
 
 from boundcalc.core.formula.binders import Binder
-from boundcalc.core.formula.declarations import Bound, parts
+from boundcalc.core.formula.bounds import Bound
+from boundcalc.core.formula.declarations import parts
 from boundcalc.core.formula.domains import Domain
 from boundcalc.core.formula.known import conditions_for
 from boundcalc.core.formula.nodes import Condition, Divide, Expr, Literal, Negate, walk

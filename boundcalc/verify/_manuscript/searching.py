@@ -7,7 +7,7 @@ from fractions import Fraction
 from boundcalc.core.errors import InputError
 from boundcalc.core.evaluate.refusals import Undefined
 from boundcalc.core.formula.binders import Binder, infinite_sign
-from boundcalc.core.formula.declarations import Bound
+from boundcalc.core.formula.bounds import Bound
 from boundcalc.core.formula.nodes import Expr, walk
 from boundcalc.core.formula.parameters import Named
 from boundcalc.core.numbers import exact

@@ -3,8 +3,9 @@
 import functools
 from collections.abc import Sequence
 
+from boundcalc.core.formula.bounds import Bound
 from boundcalc.core.formula.calls import Call
-from boundcalc.core.formula.declarations import Bound, parts_and_sides
+from boundcalc.core.formula.declarations import parts_and_sides
 from boundcalc.core.formula.nodes import Expr, walk
 from boundcalc.core.formula.parameters import ListParam, Param
 from boundcalc.verify._proof_check.atoms import count, number_of

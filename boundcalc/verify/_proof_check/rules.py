@@ -8,7 +8,7 @@ from typing import Any
 
 from flint import fmpq
 
-from boundcalc.core.formula.declarations import Bound
+from boundcalc.core.formula.bounds import Bound
 from boundcalc.verify._proof_check.atoms import apply
 from boundcalc.verify._proof_check.claim import Claim
 from boundcalc.verify._proof_check.facts import Equal

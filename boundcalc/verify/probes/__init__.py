@@ -4,7 +4,7 @@ import importlib
 from types import ModuleType
 
 from boundcalc import catalogue
-from boundcalc.core.formula.declarations import Bound
+from boundcalc.core.formula.bounds import Bound
 from boundcalc.verify._probe import Probe, probes_in
 
 

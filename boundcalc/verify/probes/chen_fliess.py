@@ -13,7 +13,7 @@ from scipy.stats import binom
 
 from boundcalc import series, verify
 from boundcalc.core.floats import binary, float_above, float_below
-from boundcalc.core.formula.declarations import Bound
+from boundcalc.core.formula.bounds import Bound
 from boundcalc.series.internals import (
     Floats,
     Interval,

@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator
 from contextlib import suppress
 
-from boundcalc.core.formula.declarations import Bound
+from boundcalc.core.formula.bounds import Bound
 from boundcalc.core.formula.parameters import ListParam
 from boundcalc.verify._proof_check.atoms import apply, number_of, substitute
 from boundcalc.verify._proof_check.claim import parameters

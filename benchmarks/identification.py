@@ -20,7 +20,7 @@ from records import SETS, errors
 from boundcalc import models
 
 PEER_WARM_UP = 50  # its state of zeros means nothing, so it gets these targets on every test
-EVALUATIONS = {"bouc-wen": 5000, "silverbox": 1000}
+RACES = ["bouc-wen", "silverbox"]
 
 
 def peer_result(name, benchmark, options):
@@ -30,8 +30,9 @@ def peer_result(name, benchmark, options):
     for k, test in enumerate(benchmark.tests):
         arrays |= {f"u{k}": test.data.u[0], f"y{k}": test.data.y[0, :PEER_WARM_UP]}
     np.savez(task, **arrays)
-    script, evaluations = Path(__file__).with_name("identification_peer.py"), EVALUATIONS[name]
-    subprocess.run([options.peer, script, task, result, str(evaluations)], check=True)
+    subprocess.run(
+        [options.peer, Path(__file__).with_name("identification_peer.py"), task, result], check=True
+    )
     found = np.load(result)
     misses = [
         (found[f"y{k}"] - test.data.y[0])[test.first_scored :] for k, test in enumerate(benchmark.tests)
@@ -62,10 +63,10 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("--peer", required=True, help="a Python that has jax-sysid")
     parser.add_argument("--keep", type=Path, default=Path("build/identification"))
-    parser.add_argument("--sets", nargs="+", choices=EVALUATIONS, default=list(EVALUATIONS))
+    parser.add_argument("--sets", nargs="+", choices=RACES, default=RACES)
     parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2])
     parser.add_argument(
-        "--share", type=float, default=0.5, help="give up after a run this share of the peer's"
+        "--share", type=float, default=0.2, help="give up after a run this share of the peer's"
     )
     options = parser.parse_args()
     options.keep.mkdir(parents=True, exist_ok=True)

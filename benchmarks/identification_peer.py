@@ -13,7 +13,7 @@ import jax
 import numpy as np
 from jax_sysid.models import LinearModel, Model
 
-STATES, UNITS = 3, 16
+STATES, UNITS, EVALUATIONS = 3, 16, 5000
 SHAPES = {
     "state_in": (UNITS, STATES + 1),
     "state_out": (STATES, UNITS),
@@ -42,7 +42,7 @@ def model_of(weights):
     return model
 
 
-def fitted_weights(u, y, evaluations):
+def fitted_weights(u, y):
     linear = LinearModel(STATES, 1, 1, feedthrough=False)
     linear.loss(rho_x0=1e-3, rho_th=1e-2)
     linear.optimization(adam_epochs=0, lbfgs_epochs=1000, iprint=-1)
@@ -50,19 +50,19 @@ def fitted_weights(u, y, evaluations):
     random = np.random.default_rng(0)
     matrices = [0.1 * random.standard_normal(shape) for shape in SHAPES.values()]
     model = model_of([*linear.params, *matrices, *(np.zeros(len(matrix)) for matrix in matrices)])
-    model.optimization(adam_epochs=200, lbfgs_epochs=evaluations, iprint=-1)
+    model.optimization(adam_epochs=200, lbfgs_epochs=EVALUATIONS, iprint=-1)
     model.fit(y, u)
     return {f"weights{k}": np.asarray(matrix) for k, matrix in enumerate(model.params)}
 
 
-def main(task, result, evaluations):
+def main(task, result):
     """`task` holds u and y to train on, and each test's inputs and the targets that may set its state."""
     jax.config.update("jax_enable_x64", True)
     arrays = np.load(task)
     u_size, y_size = arrays["u"].std(), arrays["y"].std()
     if not Path(result).exists():
         began = time.process_time()
-        weights = fitted_weights(arrays["u"] / u_size, arrays["y"] / y_size, int(evaluations))
+        weights = fitted_weights(arrays["u"] / u_size, arrays["y"] / y_size)
         np.savez(result, seconds=time.process_time() - began, **weights)
     found = dict(np.load(result))
     model = model_of([matrix for name, matrix in found.items() if name.startswith("weights")])

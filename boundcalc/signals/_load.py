@@ -16,9 +16,9 @@ from boundcalc.signals._dataset import Dataset, join
 from boundcalc.signals._files import files_of, targets_of
 from boundcalc.signals._labels import check_alike, warn_of_lookalikes
 from boundcalc.signals._readers import read
-from boundcalc.signals._readers.contents import Choice, Contents, Timing
+from boundcalc.signals._readers.contents import Choice, Contents
 from boundcalc.signals._readers.names import in_si
-from boundcalc.signals._readers.times import agreed
+from boundcalc.signals._readers.times import simultaneous
 
 Column = str | int
 Rows = str | slice | tuple[int | None, int | None]
@@ -73,7 +73,8 @@ def load(
         raise InputError("inputs is empty. Name at least one column or variable.")
     usual = [getattr(like, names, None) or () for names in ("input_names", "target_names")]
     warm_up = None if warm_up is None else whole("warm_up", warm_up, least=0)
-    choice = replace(choice, usual=(usual[0], usual[1]), keep_gaps=kept is not None or warm_up is not None)
+    keep_gaps = kept is not None or warm_up is not None
+    choice = replace(choice, usual=(usual[0], usual[1]), keep_gaps=keep_gaps, rows=kept)
     parts = []
     for file, contents in _contents(files_of(path), choice):
         step = _step(file, contents, dt, getattr(like, "dt", None))
@@ -107,8 +108,7 @@ def _contents(files: list[str], choice: Choice) -> Iterator[tuple[str, Contents]
                 f"{file} and {other} are named as inputs and their targets, but differ in their numbers of "
                 "samples or steps. Cut them alike or, if they are separate records, rename one."
             )
-        steps = {name: x.timing.dt for name, x in ((file, first), (other, second)) if x.timing.dt}
-        timing = agreed("the pair of files", Timing(), steps) if steps else first.timing
+        timing = simultaneous("the pair of files", {file: first.timing, other: second.timing})
         y = second.u.reshape(*first.u.shape[:2], -1)
         yield file, replace(first, y=y, targets=second.inputs, timing=timing)
 

@@ -157,16 +157,30 @@ def labview_at(step):
 
 
 @pytest.mark.parametrize(
-    ("printed", "rate"), [("0.000333", 3000), ("0.001333", 750), ("0,000156", 6400), ("3.906250E-5", 25600)]
+    ("printed", "rate"),
+    [("0.000333", 3000), ("0.001333", 750), ("0,000391", 2560), ("3.906250E-5", 25600), ("0.000020", 50000)],
 )
 def test_labview_steps_regain_the_digits_of_a_round_rate(printed, rate):
     assert load(labview_at(printed)).dt == pytest.approx(1 / rate, rel=1e-12)
 
 
 def test_a_given_step_need_only_round_to_labviews():
-    assert load(labview_at("0.000391"), dt=1 / 2560).dt == 1 / 2560
-    with pytest.raises(InputError, match=r"has a step of 0\.000391 s"):
-        load(labview_at("0.000391"), dt=0.00039)
+    assert load(labview_at("0.000020"), dt=1 / 51200).dt == 1 / 51200
+    for printed, dt in [("0.000020", 1.9e-5), ("2.000000E-5", 1 / 51200)]:
+        with pytest.raises(InputError, match="has a step of 2e-05 s"):
+            load(labview_at(printed), dt=dt)
+
+
+@pytest.mark.parametrize(("rate", "timed"), [(750, False), (2560, False), (25600, False), (51200, True)])
+def test_long_labview_segments_continue_though_their_step_is_rounded(rate, timed):
+    def segment(first):
+        head = f"\nChannels\t1\nSamples\t900\nX0\t{first / rate:.16E}\nDelta_X\t{1 / rate:.6f}\nX_Value\tF\n"
+        return head + "".join(f"{k / rate:.6f}" * timed + f"\t{k}\n" for k in range(first, first + 900))
+
+    text = "LabVIEW Measurement\n" + segment(0) + segment(900)
+    data = load(write("a.lvm", text))
+    assert (values(data), data.dt) == ([list(range(1800))], pytest.approx(1 / rate, rel=1e-12))
+    assert load(write("a.lvm", text + segment(1900))).lengths.tolist() == [1800, 900]
 
 
 def save_hdf5(datasets, attributes=()):
@@ -200,6 +214,22 @@ def test_an_hdf5_fill_value_is_a_gap(kind, key, fill):
     with pytest.raises(InputError, match=r"u\[2\].* is nan"):
         load(file, dt=1)
     assert values(load(file, dt=1, rows=":2")) == [[1, 2]]
+
+
+@pytest.mark.parametrize("limits", [{"valid_range": [-5, 2]}, {"valid_min": 0}])
+def test_an_hdf5_value_outside_the_valid_range_is_a_gap(limits):
+    file = save_hdf5({"u": [1.0, 2, -99]}, {("u", key): value for key, value in limits.items()})
+    with pytest.raises(InputError, match=r"u\[2\].* missing"):
+        load(file, dt=1)
+
+
+def test_hdf5_rows_that_were_never_written_are_a_gap():
+    with h5py.File("a.h5", "w") as file:
+        file.create_dataset("u", (4,), "f4", fillvalue=-9999)[:3] = 1, 0, -1
+        file.create_dataset("y", (4,), "i2", fillvalue=-1)[:] = -1, 0, 1, 2
+    with pytest.raises(InputError, match=r"u\[3\].* missing.*--rows"):
+        load("a.h5", dt=1)
+    assert load("a.h5", dt=1, rows=":3").y.ravel().tolist() == [-1, 0, 1]
 
 
 @pytest.mark.parametrize("scale", ["0.5", [1, 2]])

@@ -1,43 +1,35 @@
 """Datasets from named arrays."""
 
-import math
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from boundcalc.core.arrays import Floats, first_gap, real_array
+from boundcalc.core.arrays import Floats
 from boundcalc.core.errors import InputError
 from boundcalc.core.files import check_version
-from boundcalc.signals._checks import positive
 from boundcalc.signals._dataset import FORMAT, VERSION
 from boundcalc.signals._labels import LABELS, plain_names
 from boundcalc.signals._readers.axes import AXES, arrange, layout_fix
 from boundcalc.signals._readers.contents import Choice, Contents, Timing, end_to_end
-from boundcalc.signals._readers.names import (
-    Channel,
-    channel_of,
-    natural_order,
-    role_of,
-    states_step,
-    step_from,
-)
+from boundcalc.signals._readers.names import Channel, channel_of, natural_order, role_of, states_step
 from boundcalc.signals._readers.roles import assign_roles, find
-from boundcalc.signals._readers.times import agreed, mostly_rises, tidy, timing_of
+from boundcalc.signals._readers.settings import signal_unit, stated_steps, times_of, timing_by, with_own_times
+from boundcalc.signals._readers.times import agreed
 from boundcalc.signals._readers.variables import (
     Variable,
     Variables,
     by_short_names,
     held,
-    is_above,
     numbered_records,
+    numbers,
 )
 
 
 def read_arrays(path: str, variables: Variables, choice: Choice) -> Contents:
     """`variables` go by their paths in the file."""
-    if (kind := _text(variables, "format")).startswith("boundcalc."):
+    if (kind := variables.get("format", Variable((), "")).text).startswith("boundcalc."):
         if kind != FORMAT:
             raise InputError(f"{path} is a {kind[:40]} file, not a dataset.")
         version = variables.get("version")
@@ -58,7 +50,7 @@ def read_arrays(path: str, variables: Variables, choice: Choice) -> Contents:
 def _read(path: str, variables: Variables, choice: Choice) -> Contents:
     group, choice = _group(path, variables, choice), replace(choice, group=None)
     apart = (*LABELS, "lengths", "dt", group)
-    names = [n for n, v in variables.items() if n in ("u", "y") or not (_is_setting(v) or n in apart)]
+    names = [n for n, v in variables.items() if n in ("u", "y") or not (v.is_setting or n in apart)]
     numeric = {i for i, name in enumerate(names) if variables[name].kind == "number"}
     roles = assign_roles(path, "variable", names, numeric, choice)
     inputs, targets = ([names[i] for i in chosen] for chosen in (roles.inputs, roles.targets))
@@ -75,12 +67,9 @@ def _read(path: str, variables: Variables, choice: Choice) -> Contents:
         )
 
     gaps = choice.keep_gaps or "lengths" in variables
-    arrays = {name: _numbers(path, variables, name, keep_gaps=gaps) for name in (*inputs, *targets)}
-    times = None if time is None else np.atleast_1d(_numbers(path, variables, time).squeeze())
-    if times is not None and not roles.sure_of_time and not (times.ndim == 1 and mostly_rises(times, 0.5)):
-        time = times = None
-    if times is not None and times.ndim != 1:
-        raise InputError(f"{path}: the times {time!r} have shape {times.shape}. Save them as one vector.")
+    arrays = {name: numbers(path, variables, name, keep_gaps=gaps) for name in (*inputs, *targets)}
+    times = None if time is None else times_of(path, variables, time, sure=roles.sure_of_time)
+    time = None if times is None else time
     layout = choice.layout or (
         "layout" in variables and "".join(np.ravel(_labels(path, variables, "layout")).astype(str))
     )
@@ -95,16 +84,12 @@ def _read(path: str, variables: Variables, choice: Choice) -> Contents:
                 f"{path}: {time!r} has {len(times)} times, but {inputs[0]!r}, of shape "
                 f"{arrays[inputs[0]].shape}, has {u.shape[1]} steps. {layout_fix('steps,channels,samples')}"
             )
-
-        def place(sample: int, step: int) -> str:
-            return f"{path}, {time}[{step}] (counting from 0)"
-
-        unit = _unit(variables, time).partition(" since ")[0]
-        timing = timing_of(path, time, unit, [times], place, sure=roles.sure_of_time)
+        timing = timing_by(path, variables, time, times, choice, sure=roles.sure_of_time)
+    timing = with_own_times(path, variables, list(arrays), time, timing, choice)
     contents = Contents(
         u,
         y,
-        agreed(path, timing, _stated_steps(path, variables, [variables[name].path for name in arrays])),
+        agreed(path, timing, stated_steps(path, variables, list(arrays))),
         _channels(path, variables, "input", {name: signals[name] for name in inputs}),
         _channels(path, variables, "target", {name: signals[name] for name in targets}),
         labels,
@@ -114,7 +99,7 @@ def _read(path: str, variables: Variables, choice: Choice) -> Contents:
 
 def _columns(variables: Variables, choice: Choice) -> Variables | None:
     """In a file with just one matrix, such as data = [t u y], positions mean its columns."""
-    signals = [name for name, variable in variables.items() if not _is_setting(variable)]
+    signals = [name for name, variable in variables.items() if not variable.is_setting]
     asked = [*(choice.inputs or ()), *(choice.targets or ()), choice.time]
     if len(signals) != 1 or choice.layout or not any(isinstance(each, int) and each > 0 for each in asked):
         return None
@@ -143,7 +128,10 @@ def _cells(path: str, variables: Variables, choice: Choice, time: str | None) ->
     parts = []
     for i in range(counts.pop()):
         own = {name: np.asarray(values[i]) for name, values in cells.items()}
-        vectors = {name: held(x.ravel() if x.size in x.shape else x) for name, x in own.items()}
+        vectors = {
+            name: replace(held(x.ravel() if x.size in x.shape else x), path=variables[name].path)
+            for name, x in own.items()
+        }
         as_rows = replace(choice, layout=choice.layout or "steps,channels")
         parts.append(_read(f"{path}, cell {i + 1}", variables | vectors, as_rows))
     return end_to_end(path, parts)
@@ -171,11 +159,7 @@ def _group(path: str, variables: Variables, choice: Choice) -> str | None:
     if choice.group is not None:
         return list(variables)[find(path, "variable", list(variables), choice.group)]
     named = (name for name in variables if role_of(name) == "group")
-    return next((n for n in named if not (n.casefold() == "groups" and _is_scalar(variables[n]))), None)
-
-
-def _is_scalar(variable: Variable) -> bool:
-    return variable.kind == "number" and math.prod(variable.shape) == 1
+    return next((n for n in named if not (n.casefold() == "groups" and variables[n].is_scalar)), None)
 
 
 def _labels(path: str, variables: Variables, name: str) -> NDArray[Any]:
@@ -195,7 +179,7 @@ def _channels(path: str, variables: Variables, role: str, signals: dict[str, Flo
     channels: list[Channel] = []
     for label, signal in signals.items():
         name, count = channel_of(label)[0], signal.shape[2]
-        unit = _unit(variables, label) or (_text(variables, "units") or _text(variables, "unit"))
+        unit = signal_unit(variables, label)
         units = unit.split(",") if unit.count(",") == count - 1 else ["" if "," in unit else unit] * count
         names = plain_names(name if count == 1 or name in ("u", "y") else f"{name}.", count)
         channels += zip(names, map(str.strip, units), strict=True)
@@ -212,7 +196,7 @@ def _channels(path: str, variables: Variables, role: str, signals: dict[str, Flo
 
 def _cut_to_lengths(path: str, contents: Contents, variables: Variables) -> Contents:
     """Records lie end to end in one sample, or each is padded to the longest."""
-    lengths, (samples, steps, _) = _numbers(path, variables, "lengths").ravel(), contents.u.shape
+    lengths, (samples, steps, _) = numbers(path, variables, "lengths").ravel(), contents.u.shape
     if (lengths % 1).any():  # of a structure's members, say
         return contents
     if lengths.size and lengths.min() >= 1:
@@ -228,61 +212,9 @@ def _cut_to_lengths(path: str, contents: Contents, variables: Variables) -> Cont
     )
 
 
-def _is_setting(variable: Variable) -> bool:
-    """Scalars and text are not signals, whatever their names: T is often the duration."""
-    return _is_scalar(variable) or variable.kind in ("text", "string", "MATLAB string")
-
-
-def _text(variables: Variables, name: str) -> str:
-    variable = variables.get(name)
-    return ",".join(variable.read().astype(str).ravel()) if variable and variable.kind == "text" else ""
-
-
-def _unit(variables: Variables, name: str) -> str:
-    """A unit stands in an attribute, in the name, or in a variable such as u_unit."""
-    beside = _text(variables, f"{name}_unit") or _text(variables, f"{name}_units")
-    return variables[name].unit or channel_of(name)[1] or beside
-
-
 def _is_placeholder(variable: Variable) -> bool:
     """`y = []` in MATLAB and `y=None` in numpy.savez both mean that there are no targets."""
     return variable.shape == (0, 0) or (variable.shape, variable.kind) == ((), "object array")
-
-
-def _numbers(path: str, variables: Variables, name: str, *, keep_gaps: bool = False) -> Floats:
-    variable = variables[name]
-    if variable.kind != "number":
-        raise InputError(
-            f"{path}: {name!r} is not an array of numbers (it is: {variable.kind}). "
-            "Save a plain array of shape (samples, steps, channels)."
-        )
-    array = real_array(f"{path}: {name!r}", variable.read())
-    if not keep_gaps and (gap := first_gap(array)) is not None:
-        raise InputError(
-            f"{path}: {name}{list(gap)} (counting from 0) is {array[gap]}. Fill the gap or drop that sample."
-        )
-    return array
-
-
-def _stated_steps(path: str, variables: Variables, signals: list[str]) -> dict[str, float]:
-    """The steps that stand beside or above the `signals`, or else anywhere under a name of their own."""
-    settings = {name: v for name, v in variables.items() if states_step(v.path.rpartition("/")[2] or name)}
-    near = {name: v for name, v in settings.items() if any(is_above(v.path, signal) for signal in signals)}
-    steps = {}
-    for name, variable in (near or {name: v for name, v in settings.items() if "." not in name}).items():
-        key = name.rpartition(".")[2]
-        if not _is_scalar(variable):
-            if key.casefold() == "dt":
-                raise InputError(f"{path}: {name!r} must be one number, the step in seconds.")
-            continue
-        stored = _numbers(path, variables, name)
-        value = positive(f"{path}: {name!r}", stored.item())
-        if stored.dtype == np.float32:
-            value = tidy(value, float(np.spacing(stored).item()))
-        if (step := step_from(key, value, _unit(variables, name))) is None:
-            raise InputError(f"{path}: the unit of {name!r} is not known. Use s, ms, us or Hz.")
-        steps[repr(name)] = step
-    return steps
 
 
 def _join(signals: list[Floats]) -> Floats | None:

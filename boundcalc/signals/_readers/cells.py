@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections.abc import Callable, Iterable, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 
 import numpy as np
 from numpy.typing import NDArray
@@ -132,6 +132,14 @@ def check_last_number(cells: Sequence[str], ends_line: bool, place: str) -> None
 
 def is_clock(cell: str) -> bool:
     return bool(_CLOCK.fullmatch(cell.strip()))
+
+
+def clock_origin(cell: str) -> float:
+    """Seconds since 1970, or since midnight for a time without a date."""
+    if "-" not in (cell := cell.strip()):
+        return float(read_clock([cell], re.sub(r"\d", "0", cell), str)[0])
+    moment = datetime.fromisoformat(cell)
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
 
 
 def read_clock(cells: Sequence[str], origin: str, place: Callable[[int], str]) -> NDArray[np.float64]:

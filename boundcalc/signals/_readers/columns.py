@@ -23,6 +23,7 @@ from boundcalc.signals._readers.rows import Row, Table, filled_width
 Array = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
+_DAY = 86_400  # seconds, after which a time of day starts again
 _ROWS_AT_ONCE = 400  # more is slower: the garbage collector keeps revisiting them
 
 
@@ -55,7 +56,10 @@ class Columns:
             check_last_number(ends, table.ends_line, self._place(self.lines, last, -1))
 
     def by_sample(self, column: int) -> list[Array]:
-        return np.split(self.values[column][self.order], self.starts[1:])
+        parts = np.split(self.values[column][self.order], self.starts[1:])
+        if column == self.roles.time and re.fullmatch(r"\d\d?:\d\d:[\d.,]+", (self.first_time or "").strip()):
+            return [part + _DAY * np.cumsum(np.diff(part, prepend=part[0]) < -_DAY / 2) for part in parts]
+        return parts
 
     def place(self, column: int, sample: int, step: int) -> str:
         return self._place(self.lines, column, self.order[self.starts[sample] + step])
@@ -137,6 +141,7 @@ class Columns:
         if self.lengths[0] < 3 or len(self.lengths) > 1:
             return
         gaps = np.diff(self.lines)
+        gaps[np.isin(self.lines[1:], self.table.resumes_at)] = gaps.min()
         if gaps.max() > gaps.min():
             raise InputError(
                 f"{self.path}, line {self.lines[gaps.argmax()] + 1}: a row without values interrupts the "

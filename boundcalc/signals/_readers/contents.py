@@ -32,6 +32,7 @@ class Choice:
     # The inputs and targets to take if the file has them and nothing else was asked for.
     usual: tuple[Sequence[str], Sequence[str]] = field(default=((), ()), compare=False)
     keep_gaps: bool = field(default=False, compare=False)  # as nan, for the caller to cut out or refuse
+    rows: tuple[Any, Any] | None = field(default=None, compare=False)  # those that the caller will keep
     targets_alone: bool = field(default=False, compare=False)  # they come back in the place of inputs
 
     @property
@@ -47,6 +48,7 @@ class Timing:
     possible: tuple[float, ...] = ()
     question: str = ""  # for a caller who gave none of those
     rounded_from: tuple[float, float] = (0, 0)  # the range of steps that its program would have printed alike
+    start: float | None = None  # the time of the first row that is kept, in seconds
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,9 @@ from boundcalc.signals._readers.names import states_step
 from boundcalc.signals._readers.variables import Variable, Variables, check_size, held, kind_of, reading
 
 _FILLS, _PACKING = ("_fillvalue", "missing_value"), {"scale_factor": 1, "add_offset": 0}
-_ABOUT_VALUES = {"units", "unit", "_unsigned", *_FILLS, *_PACKING}
+_RANGE = {"valid_range": 2, "valid_min": 1, "valid_max": 1}  # how many numbers each holds
+_ABOUT_VALUES = {"units", "unit", "_unsigned", *_FILLS, *_PACKING, *_RANGE}
+_LEAST_MARKER = 999  # HDF5's own fill value is 0 unless set, and a small one may well be measured too
 
 
 def read_hdf5(path: str, choice: Choice) -> Contents:
@@ -50,8 +52,13 @@ def is_elsewhere(node: Any) -> bool:
 
 
 def _attributes(prefix: str, node: Any) -> Variables:
-    wanted = (key for key in node.attrs if states_step(key) or key in ("layout", "group", *LABELS))
-    return {prefix + key: held(_plain(node.attrs[key])) for key in wanted}
+    wanted = [key for key in node.attrs if states_step(key) or key in ("layout", "group", *LABELS)]
+    found = {key: held(_plain(node.attrs[key])) for key in wanted}
+    for key in node.attrs:
+        is_own = hasattr(node, "dtype") and key.casefold() in _ABOUT_VALUES
+        if key.casefold().endswith(("unit", "units")) and not is_own:
+            found |= {key: unit} if (unit := held(_plain(node.attrs[key]))).kind == "text" else {}
+    return {prefix + key: variable for key, variable in found.items()}
 
 
 def _datasets(path: str, name: str, node: Any) -> Variables:
@@ -60,6 +67,9 @@ def _datasets(path: str, name: str, node: Any) -> Variables:
         return {name: Variable((), "link to another file")}
     shape, keys = node.shape or (), {key.casefold(): key for key in node.attrs}
     stated = {key: _plain(node.attrs[keys[key]]).ravel() for key in keys.keys() & _ABOUT_VALUES}
+    has_fill = node.dtype.kind in "iuf" and node.id.get_create_plist().fill_value_defined()
+    if has_fill and abs(float(node.fillvalue)) >= _LEAST_MARKER:
+        stated.setdefault("_fillvalue", np.ravel(node.fillvalue))
     unit = ",".join(stated.get("units", stated.get("unit", np.empty(0))).astype(str))
 
     def read(values: Callable[[], Any]) -> NDArray[Any]:
@@ -82,15 +92,20 @@ def _datasets(path: str, name: str, node: Any) -> Variables:
 
 def _unpacked(place: str, stored: NDArray[Any], stated: dict[str, NDArray[Any]]) -> NDArray[Any]:
     """What the values mean by netCDF's attributes. Those that stand for missing ones become nan."""
-    for key in stated.keys() & {*_FILLS, *_PACKING}:
-        if stated[key].dtype.kind not in "iuf" or (key in _PACKING and stated[key].size != 1):
-            raise InputError(f"{place} has an attribute {key} that is not one number. Correct or remove it.")
+    for key in stated.keys() & {*_FILLS, *_PACKING, *_RANGE}:
+        count = _RANGE.get(key, 1)
+        if stated[key].dtype.kind not in "iuf" or (key not in _FILLS and stated[key].size != count):
+            wanted = "one number" if count == 1 else "two numbers"
+            raise InputError(f"{place} has an attribute {key} that is not {wanted}. Correct or remove it.")
     fills = [fill for key in _FILLS for fill in stated.get(key, ())]
     missing = np.isin(stored, np.array(fills, stored.dtype if stored.dtype.kind == "f" else None))
     if stored.dtype.kind == "i" and "true" in np.strings.lower(
         stated.get("_unsigned", np.empty(0)).astype(str)
     ):
         stored = stored.view(stored.dtype.str.replace("i", "u"))
+    elif stated.keys() & _RANGE and not stated.keys() & _PACKING:  # else writers differ on what it limits
+        low, high = stated.get("valid_range", (-np.inf, np.inf))
+        missing |= (stored < stated.get("valid_min", low)) | (stored > stated.get("valid_max", high))
     if stated.keys() & _PACKING:
         scale, offset = (float(stated.get(key, [usual])[0]) for key, usual in _PACKING.items())
         stored = stored.astype(np.float64) * scale + offset

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from boundcalc.core.errors import InputError
+from boundcalc.signals._readers.contents import Timing
 from boundcalc.signals._readers.names import RATE_NAME, STEP_NAME, in_seconds, in_si, step_from
 
 _NUMBER = r"(?:0,\d++|\d++\.?\d*+|\.\d++)(?:[ed][+-]?\d++)?"
@@ -14,6 +15,7 @@ _SETTING = re.compile(
     rf"\b(?P<name>{STEP_NAME}|{RATE_NAME}|(?P<loose>{_LOOSE_NAME}))".replace("_?", "[_ -]?")
     + r"(?:[_ ]*[(\[]?(?P<before>s|sec|ms|us|µs|k?hz)\b[)\]]?)?"
     + rf"{_IS}(?P<value>{_NUMBER})(?: */ *(?P<over>{_NUMBER}))?(?![.,:'-]?\d| \d{{3}} *(?:hz|$))"
+    + r"(?: *[x×*·] *10 *(?:\^|\*\*|(?=-)) *[({]?(?P<power>[+-]?\d\d?)[)}]?)?"
     + r"""[ \t,;"(\[]*(?P<after>[a-zµ/]+(?![a-z]*\s*[=:]))?""",
     re.IGNORECASE,
 )
@@ -43,6 +45,8 @@ def stated_steps(path: str, lines: Sequence[str], *, beside_times: bool = False)
         name, after = match["name"], match["after"] or ""
         if beside_times and (match["loose"] or re.fullmatch(r"(?i)ts|fs|.*(time|period)", name)):
             continue
+        if re.fullmatch(r"days?|hours?|hrs?|min(ute)?s|minute|years?|mhz|%", after, re.IGNORECASE):
+            continue  # as likely the length of the test
         if match["loose"]:
             after = match["before"] or after
             name = "dt" if in_seconds(after) else "fs"
@@ -55,11 +59,36 @@ def stated_steps(path: str, lines: Sequence[str], *, beside_times: bool = False)
         if not (0 < value < 1e300 and 0 < over < 1e300):
             raise InputError(f"{path}, line {number}: {name} is {value:g}, and must be above zero.")
         unit = after if step_from(name, 1, after) else ""
-        if not unit and re.fullmatch(r"days?|hours?|minutes?|years?|mhz|%", after, re.IGNORECASE):
-            continue
+        if not unit and ("/" in after or re.fullmatch("(?i)x", after)):
+            continue  # a unit or a factor that we do not know
+        value *= 10.0 ** int(match["power"] or 0)
         if step := step_from(name, value / over, unit or match["before"] or ""):
             steps[f"{name} in line {number}" if f"line {number}" in steps else f"line {number}"] = step
     return steps
+
+
+def steps_or_doubt(
+    path: str, lines: Sequence[str], mark: str | None, *, beside_times: bool
+) -> tuple[dict[str, float], Timing | None]:
+    """As `stated_steps`, with a question where a number such as 1,000 has two readings.
+
+    1.000 has two as well, if the decimal `mark` of the rows is a comma.
+    """
+    marks, unit = ".," if mark == "," else ",", r"k?hz|[kmuµ]?s(?:ec|ps)?\b|samples/"
+    either = re.compile(rf'(?i)(?<![\d.,])([1-9]\d{{0,2}})[{marks}](\d{{3}})(?=[ \t;"]*(?:{unit}|,*$))')
+    thousands, decimals = (
+        stated_steps(path, [either.sub(form, line[:500]) for line in lines], beside_times=beside_times)
+        for form in (r"\1\2", r"\1.\2")
+    )
+    sure = {where: step for where, step in thousands.items() if decimals.get(where) == step}
+    if not (unsure := [where for where in thousands if where in decimals and where not in sure]):
+        return sure, None
+    one, other = thousands[unsure[0]], decimals[unsure[0]]
+    question = (
+        f"{path}, {unsure[0]} is ambiguous: the step is {one:g} s if the mark in its number is for "
+        f"thousands, and {other:g} s if it is for decimals. Give the right one with --dt (dt= in Python)."
+    )
+    return sure, Timing(None, (one, other), question)
 
 
 def stated_count(lines: Sequence[str]) -> tuple[int, int] | None:

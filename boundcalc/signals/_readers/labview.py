@@ -15,6 +15,7 @@ from boundcalc.signals._readers.table import read_table
 from boundcalc.signals._readers.times import tidy
 
 _ROUNDING = 5e-7
+_USUAL_RATES = [2**k * 10**j for j in range(3) for k in range(16)]  # such as 1024, 2560 and 25600
 
 
 @dataclass
@@ -22,6 +23,7 @@ class _Segment:
     line: int = 1
     entries: dict[str, list[str]] = field(default_factory=dict)  # X_Value has the columns' names
     rows: int = 0
+    first_row: int = 0  # its line
 
     def cell(self, key: str, column: int) -> str:
         """Entries stand above their channels' columns."""
@@ -43,7 +45,8 @@ def read_labview(path: str, text: str, choice: Choice) -> Contents:
         labels[i] = f"{names[i]} ({unit})" if unit and not names[i].endswith(f"({unit})") else names[i]
     labels[0] = "X_Value (s)" if file.has_times else ""
     numeric = {*file.channels, *([0] if file.has_times else [])}
-    table = Table([*labels, "record"], len(labels) + 1, numeric, file.rows())
+    resumes_at = [segment.first_row for segment in file.segments]
+    table = Table([*labels, "record"], len(labels) + 1, numeric, file.rows(), resumes_at=resumes_at)
     time = choice.time if choice.time is not None else 0 if file.has_times else "none"
     contents = read_table(path, table, replace(choice, time=time, sample=len(labels)))
 
@@ -56,15 +59,16 @@ def read_labview(path: str, text: str, choice: Choice) -> Contents:
         return contents
     if dt is None or dt <= 0:
         raise InputError(f"{path}: Delta_X must be above zero. Correct it.")
-    return replace(contents, timing=_unrounded(dt))
+    return replace(contents, timing=_unrounded(dt, first.cell("Delta_X", used[0])))
 
 
-def _unrounded(dt: float) -> Timing:
-    """From 1e-4 up, LabVIEW prints six decimals: 0.000977 for 1/1024, and 0.000333 for 1/3000."""
-    if dt < 1e-4 or round(dt, 6) != dt:
+def _unrounded(dt: float, written: str) -> Timing:
+    """Without an exponent, LabVIEW prints six decimals: 0.000977 for 1/1024, and 0.000333 for 1/3000."""
+    if not re.fullmatch(r"\d+[.,]\d{6}", written) or dt <= 0:
         return Timing(dt)
-    binary = 2.0 ** round(math.log2(dt))
-    likeliest = binary if round(binary, 6) == dt else tidy(dt, _ROUNDING)
+    rates = (rate for rate in _USUAL_RATES if abs(1 / rate - dt) <= _ROUNDING)
+    is_round = math.isclose(1 / dt, round(1 / dt))
+    likeliest = dt if is_round else next((1 / rate for rate in rates), tidy(dt, _ROUNDING))
     return Timing(likeliest, rounded_from=(dt - _ROUNDING, dt + _ROUNDING))
 
 
@@ -100,7 +104,7 @@ class _File:
             if cells[0] == "Channels" or (cells[0] == "X_Value" and segment.rows):
                 segments.append(segment := _Segment(number))
             if "X_Value" in segment.entries and not re.match(r"[A-Z*]", line):
-                segment.rows += 1
+                segment.rows, segment.first_row = segment.rows + 1, segment.first_row or number
                 yield number, cells
             elif segment.rows and re.match("NaN|Inf", line):
                 raise InputError(f"{self.path}, line {number}: the time is not a finite number. Correct it.")
@@ -122,23 +126,31 @@ class _File:
             )
 
     def number(self, segment: _Segment, key: str, column: int) -> float | None:
-        if not (cell := segment.cell(key, column)):
+        return self._value(segment.cell(key, column), key)
+
+    def _value(self, cell: str, place: str) -> float | None:
+        if not cell:
             return None
         mark = decimal_mark([cell]) or ("," if "," in cell else ".")
-        return float(read_numbers([cell], mark, lambda _: f"{self.path}, {key}")[0])
+        return float(read_numbers([cell], mark, lambda _: f"{self.path}, {place}")[0])
 
     def rows(self) -> Iterator[Row]:
         """Rows with their record's number. A segment that starts where the last one ended continues it."""
         width, seen = len(self.segments[0].entries["X_Value"]), list[_Segment]()
         recent = deque[list[str]](maxlen=21)
         counts = {segment.line: segment.rows for segment in self.segments}
-        record, current, end = 0, None, math.nan
+        record, current, ends_at = 0, None, list[float]()
         for number, cells in self._scan(seen):
             if seen[-1] is not current:
                 current = seen[-1]
                 start, step = (self.number(current, key, self.channels[0]) or 0 for key in ("X0", "Delta_X"))
-                record += not abs(start - end) <= step / 2
-                end = start + counts[current.line] * step
+                misses = [start - end for end in ends_at]
+                if self.has_times and recent:
+                    last, now = (self._value(row[0].strip(), "X_Value") or 0 for row in (recent[-1], cells))
+                    misses.append(now - last - step)
+                record += not any(abs(miss) <= step / 2 for miss in misses)
+                likeliest = _unrounded(step, current.cell("Delta_X", self.channels[0])).dt or 0
+                ends_at = [start + counts[current.line] * each for each in (step, likeliest)]
             recent.append(cells)
             yield number, [*(cells + [""] * width)[:width], str(record)]
         ends = ["".join(cells[len(recent[-1]) - 1 :][:1]) for cells in recent]

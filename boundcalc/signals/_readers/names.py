@@ -11,6 +11,7 @@ STANDARD_GRAVITY = 9.80665
 _SECONDS = {"s": 1.0, "sec": 1.0, "secs": 1.0, "second": 1.0, "seconds": 1.0, "min": 60.0, "h": 3600.0}
 _SECONDS |= {"ms": 1e-3, "msec": 1e-3, "milliseconds": 1e-3, "us": 1e-6, "μs": 1e-6, "ns": 1e-9}
 _SECONDS |= {"millis": 1e-3, "micros": 1e-6, "microseconds": 1e-6, "usec": 1e-6}
+_SECONDS |= {"mins": 60.0, "minutes": 60.0, "hr": 3600.0, "hrs": 3600.0, "hours": 3600.0, "nanoseconds": 1e-9}
 _SECONDS |= {"с": 1.0, "сек": 1.0, "мс": 1e-3, "秒": 1.0}
 _METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254, "ft": 0.3048}
 _GRAVITIES = {"g": 1.0, "g's": 1.0, "%g": 0.01, "mg": 0.001}
@@ -37,6 +38,7 @@ STEP_NAME = r"dt|ts|delta_?t|time_?(step|increment|interval)|sampl(e|ing)_?(inte
 RATE_NAME = r"fs|sampl(e|ing)_?(rate|freq|frequency)"
 _WIDE_BRACKETS = str.maketrans("（）［］", "()[]")
 _HERTZ = {"hz": 1.0, "khz": 1e3, "s/s": 1.0, "ks/s": 1e3, "sps": 1.0, "samples/s": 1.0, "1/s": 1.0}
+_HERTZ |= {f"{what}/{per}": 1 / _SECONDS[per] for what in ("", "1", "samples") for per in _SECONDS}
 
 
 def channel_of(label: str) -> Channel:
@@ -93,12 +95,15 @@ def states_step(label: str) -> bool:
     return bool(_step_parts(label))
 
 
-def step_from(label: str, value: float, unit: str = "") -> float | None:
-    """The step in seconds that a setting gives, or None if its unit is not known."""
+def step_from(label: str, value: float, unit: str = "", time_unit: str = "") -> float | None:
+    """The step in seconds that a setting gives, or None if its unit is not known.
+
+    `time_unit` is that of the whole file, and serves a step that has none of its own.
+    """
     parts = _step_parts(label)
     assert parts
     unit = _folded(unit or split_unit(label)[1] or parts["unit"] or "")
-    unit = unit or ("hz" if parts["rate"] else "s")
+    unit = unit or ("hz" if parts["rate"] else _folded(time_unit) or "s")
     if unit in _HERTZ:  # the unit decides, since loggers write 'sampling rate: 10 ms'
         return 1 / (value * _HERTZ[unit])
     return value * _SECONDS[unit] if unit in _SECONDS else None

@@ -1,6 +1,7 @@
 """Which of a file's columns or variables are the time, the inputs and the targets."""
 
 import re
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -29,7 +30,7 @@ def assign_roles(path: str, noun: str, labels: Sequence[str], numeric: set[int],
 
     position = partial(find, path, noun, labels)
 
-    if choice.inputs is None and choice.targets is None:
+    if is_as_usual := choice.inputs is None and choice.targets is None:
         choice = _as_usual(labels, choice)
     roles = Roles(
         [position(name) for name in choice.inputs or ()],
@@ -74,6 +75,8 @@ def assign_roles(path: str, noun: str, labels: Sequence[str], numeric: set[int],
             roles.sample = resembling(LIKE_SAMPLE, set(range(len(labels))))
     if choice.targets is None:
         roles.targets = having("target") or having("labelled target")
+        if is_as_usual and not roles.targets:
+            _warn_of_missing_targets(path, noun, labels, choice.usual[1])
     if choice.inputs is not None:
         return roles
 
@@ -115,6 +118,15 @@ def _as_usual(labels: Sequence[str], choice: Choice) -> Choice:
     return replace(choice, inputs=inputs, targets=targets) if inputs else choice
 
 
+def _warn_of_missing_targets(path: str, noun: str, labels: Sequence[str], targets: Sequence[str]) -> None:
+    present = {name.casefold() for label in labels for name in (label, channel_of(label)[0])}
+    if 0 < len(missing := [name for name in targets if name.casefold() not in present]) < len(targets):
+        warnings.warn(
+            f"{path} has only some of the targets, so none is read. Add a {noun} for {listing(missing)}.",
+            stacklevel=2,
+        )
+
+
 def find(path: str, noun: str, labels: Sequence[str], wanted: str | int) -> int:
     if not isinstance(wanted, str):
         if isinstance(wanted, int | np.integer) and -len(labels) <= wanted < len(labels):
@@ -129,5 +141,7 @@ def find(path: str, noun: str, labels: Sequence[str], wanted: str | int) -> int:
         raise InputError(f"{path} has {len(matches)} {noun}s called {wanted!r}. Give a position instead.")
     if not matches:
         fix = hint(wanted, labels, f"It has {listing(labels)}.")
+        if wanted.isdecimal():
+            fix = f"For the position {wanted}, counted from 0, give a number without quotes."
         raise InputError(f"{path} has no {noun} {wanted!r}. {fix}")
     return matches[0]

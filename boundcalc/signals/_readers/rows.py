@@ -36,6 +36,7 @@ class Table:
     first_rows: Sequence[Row] = ()
     title: Sequence[str] = ()
     ends_line: bool = True
+    resumes_at: Sequence[int] = ()  # the lines of rows that follow a further header
 
 
 def split_table(path: str, text: str, delimiter: str | None = None) -> Table:

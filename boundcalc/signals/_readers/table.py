@@ -1,6 +1,7 @@
 """Tables with one time step in each row: CSV and its relatives, and the rows of other formats."""
 
 import re
+import warnings
 from collections import Counter
 from dataclasses import replace
 from functools import partial
@@ -10,7 +11,7 @@ import numpy as np
 from boundcalc.core.arrays import same_step
 from boundcalc.core.errors import InputError
 from boundcalc.signals._readers import header
-from boundcalc.signals._readers.cells import is_clock, is_value
+from boundcalc.signals._readers.cells import clock_origin, is_clock, is_value
 from boundcalc.signals._readers.columns import Columns
 from boundcalc.signals._readers.contents import Choice, Contents, Timing
 from boundcalc.signals._readers.names import (
@@ -43,11 +44,14 @@ def read_table(path: str, table: Table, choice: Choice) -> Contents:
     columns = Columns(path, table, roles, settings + witnesses, keep_gaps=choice.keep_gaps)
 
     group, timing = columns.group_of_samples(), _timing(columns, choice, witnesses)
-    stated = header.stated_steps(path, table.title, beside_times=timing.dt is not None)
+    stated, doubt = header.steps_or_doubt(path, table.title, columns.mark, beside_times=timing.dt is not None)
+    timing = doubt if doubt and timing == Timing() else timing
     for i in settings:
         if timing.dt is None or split_unit(table.labels[i])[0] not in ("ts", "fs"):
             stated[f"the column {table.labels[i]!r}"] = _setting(columns, i)
     _check_count(columns)
+    if not table.labels and roles.time is None:
+        _warn_of_numbered_header(path, table)
     u, y = (
         np.stack([columns.values[i][columns.order] for i in chosen], axis=1)[None] if chosen else None
         for chosen in (roles.inputs, roles.targets)
@@ -108,7 +112,9 @@ def _timing(columns: Columns, choice: Choice, witnesses: list[int]) -> Timing:
         if roles.sure_of_time or mostly_rises(times[0], 0.5):
             name, unit = channel_of(table.labels[roles.time]) if table.labels else ("time", "")
             unit = "s" if is_clock(columns.first_time or "") else unit or header.stated_time_unit(table.title)
-            timing = _timing_of(columns, roles.time, name, unit, sure=roles.sure_of_time)
+            timing = _timing_of(columns, roles.time, name, unit, choice, sure=roles.sure_of_time)
+            if timing.start is not None and is_clock(first := columns.first_time or ""):
+                timing = replace(timing, start=timing.start + clock_origin(first))
             return Timing() if guessed and not unit and timing.dt == 1 else timing  # it counts the rows
     columns.refuse_blank_rows()
     if len(columns.lengths) > 1 and choice.sample is None and np.diff(columns.samples).all():
@@ -117,19 +123,18 @@ def _timing(columns: Columns, choice: Choice, witnesses: list[int]) -> Timing:
             f"{path} is ambiguous: {table.labels[roles.sample]!r} changes in every row, so it may count "
             "steps rather than name records. Choose the column that names them with --sample."
         )
-    return next(filter(None, [_witness(columns, i) for i in witnesses]), Timing())
+    return next(filter(None, [_witness(columns, i, choice) for i in witnesses]), Timing())
 
 
-def _timing_of(columns: Columns, column: int, name: str, unit: str, *, sure: bool) -> Timing:
+def _timing_of(columns: Columns, column: int, name: str, unit: str, choice: Choice, *, sure: bool) -> Timing:
+    times, place = columns.by_sample(column), partial(columns.place, column)
     try:
-        return timing_of(
-            columns.path, name, unit, columns.by_sample(column), partial(columns.place, column), sure=sure
-        )
+        return timing_of(columns.path, name, unit, times, place, sure=sure, rows=choice.rows)
     except InputError as error:
         raise InputError(str(error) if sure else f"{error} {_NOT_TIMES}") from None
 
 
-def _witness(columns: Columns, column: int) -> Timing | None:
+def _witness(columns: Columns, column: int, choice: Choice) -> Timing | None:
     """An unused column that counts the rows, or that comes first and rises, must show an even step."""
     label = columns.table.labels[column] if columns.table.labels else f"column {column + 1}"
     values = columns.by_sample(column)
@@ -150,7 +155,7 @@ def _witness(columns: Columns, column: int) -> Timing | None:
         return None
     if named or column != min(columns.table.numeric) or len(gaps) < 4 or np.mean(gaps > 0) < 0.9:
         return None
-    timing = _timing_of(columns, column, label, "", sure=False)
+    timing = _timing_of(columns, column, label, "", choice, sure=False)
     if not timing.possible:  # its name gives the unit
         return timing
     question = (
@@ -187,6 +192,18 @@ def _check_count(columns: Columns) -> None:
                 f"{columns.path}, line {line}: the header counts {count:,} values, but {lengths.sum():,} "
                 f"rows follow. {cause}, or correct the count."
             )
+
+
+def _warn_of_numbered_header(path: str, table: Table) -> None:
+    """pandas calls columns that have no names 0, 1, ..."""
+    first, *others = [cells for _, cells in table.first_rows] or [[]]
+    decimals = all(re.search("[.,]", cell) for cells in others for cell in cells)
+    if len(first) > 1 and first == [str(i) for i in range(len(first))] and others and decimals:
+        warnings.warn(
+            f"{path}: the first row, {', '.join(first[:4])}, is read as values. If it is a header, "
+            "leave it out with --rows 1: or name the columns.",
+            stacklevel=2,
+        )
 
 
 def _channels(table: Table, roles: Roles) -> list[Channel]:

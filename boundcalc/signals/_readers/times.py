@@ -3,12 +3,14 @@
 import re
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from boundcalc.core.arrays import Floats, same_step
 from boundcalc.core.errors import InputError
+from boundcalc.signals._checks import row_range
 from boundcalc.signals._readers.contents import Timing
 from boundcalc.signals._readers.names import in_seconds
 
@@ -16,15 +18,32 @@ _EPOCH_UNITS = {"ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 
 
 def timing_of(
-    path: str, name: str, unit: str, times: Sequence[Floats], place: Callable[[int, int], str], *, sure: bool
+    path: str,
+    name: str,
+    unit: str,
+    times: Sequence[Floats],
+    place: Callable[[int, int], str],
+    *,
+    sure: bool,
+    rows: tuple[Any, Any] | None = None,
 ) -> Timing:
-    """The step of each sample's `times`. Unless `sure`, a caller's dt may show them not to be in seconds."""
+    """The step of each sample's `times`. Unless `sure`, a caller's dt may show them not to be in seconds.
+
+    All the times give the most exact step. If they are uneven, those of the kept `rows` decide.
+    """
     if not unit and len(rest := re.sub(r"(?i)^(time(stamp)?|elapsed)", "", name)) > 1 and in_seconds(rest):
         unit = rest  # as in 'millis' and 'TimeMs'
     scale = in_seconds(unit) if unit else 1.0
     if scale is None:
         raise InputError(f"{path}: {unit!r} is not a known unit of time. Use s, ms, us, min or h.")
-    step = even_step(times, place)
+    kept = [_kept(path, rows, len(own)) for own in times]
+    try:
+        step = even_step(times, place)
+    except InputError:
+        if rows is None:
+            raise
+        parts = [own[part] for own, part in zip(times, kept, strict=True)]
+        step = even_step(parts, lambda sample, row: place(sample, kept[sample].start + row))
     for likely, size in _EPOCH_UNITS.items():
         if not unit and 1e8 <= times[0][0] * size < 1e11:  # as seconds, that date would be past the year 5000
             dt = tidy(step * size, 0.0)
@@ -37,7 +56,31 @@ def timing_of(
     others = (
         () if sure or unit else tuple(step * size for size in (1.0, 60.0, 3600.0, *_EPOCH_UNITS.values()))
     )
-    return Timing(tidy(step * scale, 0.0), others)
+    return Timing(tidy(step * scale, 0.0), others, start=float(times[0][kept[0].start]) * scale)
+
+
+def _kept(path: str, rows: tuple[Any, Any] | None, steps: int) -> slice:
+    try:
+        return slice(*row_range(*rows, steps).indices(steps)) if rows else slice(0, steps)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def simultaneous(path: str, clocks: dict[str, Timing]) -> Timing:
+    """The one timing of signals that each have their own. The keys say where those stand."""
+    steps = {where: timing.dt for where, timing in clocks.items() if timing.dt}
+    starts = {where: timing.start for where, timing in clocks.items() if timing.start is not None}
+    if not steps:
+        return next(iter(clocks.values()))
+    agreed(path, Timing(), steps)
+    first = clocks[next(iter(steps))]
+    if starts and np.ptp(list(starts.values())) > min(steps.values()) / 2:
+        found = ", ".join(f"{start:.15g} s by {where}" for where, start in starts.items())
+        raise InputError(
+            f"the signals of {path} start at different times: {found}. Cut them to the same times or, to "
+            "pair their rows as they are, give --time none and --dt (time='none' and dt= in Python)."
+        )
+    return first
 
 
 def agreed(path: str, timing: Timing, stated: dict[str, float]) -> Timing:
@@ -49,7 +92,7 @@ def agreed(path: str, timing: Timing, stated: dict[str, float]) -> Timing:
     if dt is not None and not all(same_step(dt, other) for other in steps.values()):
         found = ", ".join(f"{step:g} by {where}" for where, step in steps.items())
         raise InputError(f"{path} states different steps: {found}. Correct one, or remove it.")
-    return Timing(dt) if stated and not timing.question else timing
+    return Timing(dt, start=timing.start) if stated and not timing.question else timing
 
 
 def mostly_rises(values: Floats, share: float) -> bool:
@@ -96,7 +139,7 @@ def _step(times: Floats, place: Callable[[int], str]) -> float:
         raise InputError(
             f"{place(at)}: the time step is uneven. From {values[at - 1]:.12g} to {values[at]:.12g} is "
             f"{gaps[at - 1]:.6g}, where the usual step is {usual:.6g}. "
-            "Fill the gap, resample evenly, or save the times with more digits."
+            "Fill the gap, keep an even stretch with --rows, resample, or save the times with more digits."
         )
     return tidy(step, (error + 2 * float(np.spacing(np.abs(times).max()))) / (len(values) - 1))
 

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from boundcalc.core.arrays import Floats, first_gap, real_array
 from boundcalc.core.errors import InputError
 from boundcalc.signals._checks import check_fits
 from boundcalc.signals._readers.contents import Choice
@@ -27,6 +28,23 @@ class Variable:
     unit: str = ""
     path: str = ""  # within the file; set by `by_short_names`
 
+    @property
+    def leaf(self) -> str:
+        return self.path.rpartition("/")[2]
+
+    @property
+    def is_scalar(self) -> bool:
+        return self.kind == "number" and math.prod(self.shape) == 1
+
+    @property
+    def is_setting(self) -> bool:
+        """Scalars and text are not signals, whatever their names: T is often the duration."""
+        return self.is_scalar or self.kind in ("text", "string", "MATLAB string")
+
+    @property
+    def text(self) -> str:
+        return ",".join(self.read().astype(str).ravel()) if self.kind == "text" else ""
+
 
 Variables = dict[str, Variable]  # a reader names them by their paths, such as 'test/u'
 
@@ -40,22 +58,44 @@ def held(array: NDArray[Any]) -> Variable:
     return Variable(array.shape, "cell" if array.dtype.kind == "O" else kind_of(array.dtype), lambda: array)
 
 
+def numbers(path: str, variables: Variables, name: str, *, keep_gaps: bool = False) -> Floats:
+    variable = variables[name]
+    if variable.kind != "number":
+        raise InputError(
+            f"{path}: {name!r} is not an array of numbers (it is: {variable.kind}). "
+            "Save a plain array of shape (samples, steps, channels)."
+        )
+    array = real_array(f"{path}: {name!r}", variable.read())
+    if not keep_gaps and (gap := first_gap(array)) is not None:
+        raise InputError(
+            f"{path}: {name}{list(gap)} (counting from 0) is {array[gap]}, or marked as missing. "
+            "Fill the gap, drop that sample, or leave the gap out with --rows."
+        )
+    return array
+
+
 def by_short_names(variables: Variables, choice: Choice) -> tuple[Variables, Choice]:
     """Variables go by their own names, or as 'struct.field' where a name is taken.
 
     A name that several share goes to the one nearest the chosen input: with 'test/u', y means 'test/y'.
+    It goes to none if it is that of several chosen signals, as with 'base/data' and 'roof/data'.
     """
 
     def path_of(wanted: Any) -> str:
         paths = (wanted, wanted.replace(".", "/").lstrip("/")) if isinstance(wanted, str) else ()
         return next((path for path in paths if path in variables), "")
 
-    home = path_of(next(iter(choice.inputs or ()), None))
     leaves = {path: path.rpartition("/")[2] for path in variables}
     uses = Counter(leaves.values())
+    inputs, targets = (choice.inputs, choice.targets or ()) if choice.inputs else choice.usual
+    first = next(iter(inputs), None)
+    home = path_of(first) or next((path for path in leaves if leaves[path] == first and uses[first] == 1), "")
+    signals = Counter(leaves[path] for path in {*map(path_of, (*inputs, *targets))} if path)
     nearest = {leaves[path]: path for path in sorted(variables, key=len) if is_above(path, home)}
     names = {
-        path: leaf if uses[leaf] == 1 or nearest.get(leaf) == path else path.replace("/", ".")
+        path: leaf
+        if uses[leaf] == 1 or (nearest.get(leaf) == path and signals[leaf] < 2)
+        else path.replace("/", ".")
         for path, leaf in leaves.items()
     }
 

@@ -34,7 +34,12 @@ def loss_of(request: Request, evidence: Evidence) -> Loss:
     if request.scale is not None:
         scale, largest = decimal(request.scale), fmpq(1)
         name = f"min(1, mean squared error / {text(request.scale)}), and 1 if a prediction is not finite"
-    elif model is None or not model.paper_form or model.B_Pi is None or data is None or request.B_Phi is None:
+    elif model is not None and not model.paper_form:
+        raise InputError(
+            "the paper's loss needs an oscillator of its form, and a record model is of a wider class. "
+            "Use the capped loss with a scale."
+        )
+    elif model is None or model.B_Pi is None or data is None or request.B_Phi is None:
         raise InputError(
             "the paper's loss needs an oscillator of its form, whose outputs are clipped. "
             "Train with --B-Pi, or use the capped loss with a scale."

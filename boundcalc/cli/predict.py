@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 
+_POOR_FIT = 50  # percent
+
 
 @app.command()
 @reads_data
@@ -57,6 +59,8 @@ def predict(
         result = models.evaluate(oscillator, dataset, warm_up=known, device=device, progress=report)
     for caution in result.warnings:
         warn(caution)
+    if not (oscillator.paper_form or warm_up) and any((c.fit or 100) < _POOR_FIT for c in result.channels):
+        warn("the model started from rest. If the records do not, give --warm-up, such as --warm-up 50.")
     if out:
         result.predicted.save(out)
     if plot:

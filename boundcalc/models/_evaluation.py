@@ -59,17 +59,17 @@ def evaluate(
     cautions = tuple(extrapolations(model, data))
     blocks = [outputs] if is_even(data) else [record[None] for record in outputs]
     finite = np.concatenate([np.isfinite(block).all((1, 2)) for block in blocks])
+    steps = int(np.shape(warm_up)[1] if np.ndim(warm_up) else np.asarray(warm_up))
     if not finite.all():
         raise InputError(
             f"the model overflowed on {(~finite).sum():,} of {len(data):,} samples, first on sample "
             f"{finite.argmin()}: it is unstable for these inputs. Check their step, length and units."
-            + " Records that do not start from rest need --warm-up." * (not model.paper_form)
+            + " Records that do not start from rest need --warm-up." * (not model.paper_form and not steps)
             + "".join(f" Note that {caution}" for caution in cautions)
         )
     labels, measured = _labels(data, model.provenance), even_parts(data)
     parts = [replace(part, y=block, **labels) for part, block in zip(measured, blocks, strict=True)]
     predicted = parts[0] if is_even(data) else Dataset.join(parts)
-    steps = int(np.shape(warm_up)[1] if np.ndim(warm_up) else np.asarray(warm_up))
     result = Evaluation(predicted=predicted, warm_up=steps, error=None, channels=(), warnings=cautions)
     return _scored(result, measured, blocks) if data.target_names and len(data) else result
 

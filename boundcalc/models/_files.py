@@ -134,13 +134,17 @@ def _model(arrays: Arrays, header: dict[str, Any]) -> Oscillator:
             raise ValueError("its fingerprints are not lists of 64-bit unsigned numbers.")
         if any(len(channels) != model.architecture.p for channels in peaks.values()):
             raise ValueError("its input peaks do not have one entry a channel.")
+        ranges = tuple((float(low), float(high)) for low, high in data.get("ranges", ()))
+        if len(ranges) not in (0, model.architecture.p):
+            raise ValueError("its input ranges do not have one entry a channel.")
         labels = {label: tuple(map(str, data.get(label, ()))) for label in LABELS}
         counts = [model.architecture.p] * 2 + [model.architecture.q] * 2
         if any(len(texts) not in (0, count) for texts, count in zip(labels.values(), counts, strict=True)):
             raise ValueError("its names and units do not have one entry a channel.")
         dt, steps = positive_number("dt", data["dt"]), whole_number("steps", data["steps"], 1, 2**62)
         traces = Traces.read(arrays, model.architecture.p)
-        model.provenance = Provenance(dt=dt, steps=steps, traces=traces, **fingerprints, **peaks, **labels)  # type: ignore[arg-type]
+        known: dict[str, Any] = fingerprints | peaks | labels
+        model.provenance = Provenance(dt=dt, steps=steps, traces=traces, ranges=ranges, **known)
     return model
 
 

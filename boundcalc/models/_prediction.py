@@ -15,6 +15,7 @@ from boundcalc.core.errors import InputError, whole_number
 from boundcalc.models._scaling import Floats, pieces
 from boundcalc.models._training_data import even_parts, is_even
 from boundcalc.models.oscillator import Oscillator
+from boundcalc.models.provenance import input_ranges
 from boundcalc.signals import Dataset
 
 # Fresh samples from the training distribution often pass its extremes by a little. A long record has quiet
@@ -180,7 +181,7 @@ def extrapolations(model: Oscillator, data: Dataset) -> list[str]:
             "Later outputs are extrapolated, since the readout depends on t."
         )
     all_peaks = np.concatenate([np.maximum(part.u.max(1), -part.u.min(1)) for part in even_parts(data)])
-    lowest = _LOW_PEAK if model.paper_form else _LOW_PEAK_OF_A_RECORD
+    lowest, ranges = _LOW_PEAK if model.paper_form else _LOW_PEAK_OF_A_RECORD, input_ranges(data)
     for channel, peaks in enumerate(abs(all_peaks).T):
         low, high = known.lowest_peaks[channel], known.highest_peaks[channel]
         outside = int(((peaks > _HIGH_PEAK * high) | (peaks < lowest * low)).sum())
@@ -190,11 +191,24 @@ def extrapolations(model: Oscillator, data: Dataset) -> list[str]:
                 f"channel {channel} ({data.input_names[channel]}) peaks at {_span(peaks.min(), peaks.max())} "
                 f"here, and at {_span(low, high)} there. If that is most of them, check the units."
             )
+        elif known.ranges and not model.paper_form and _leaves(ranges[channel], known.ranges[channel]):
+            here, there = (_span(*ends[channel], digits=5) for ends in (ranges, known.ranges))
+            found.append(
+                f"input channel {channel} ({data.input_names[channel]}) runs from {here} here, and from "
+                f"{there} in training. Outputs beyond that range are extrapolated."
+            )
     return found
 
 
-def _span(low: float, high: float) -> str:
-    return " to ".join(dict.fromkeys([f"{low:.3g}", f"{high:.3g}"]))
+def _leaves(found: tuple[float, float], known: tuple[float, float]) -> bool:
+    """The rule for peaks, about the middle of the range: an offset, such as a preload, hides it from them."""
+    low, high = known
+    margin = (_HIGH_PEAK - 1) * (high - low) / 2 + 1e-6 * max(-low, high)  # a constant may have been rounded
+    return found[0] < low - margin or found[1] > high + margin
+
+
+def _span(low: float, high: float, digits: int = 3) -> str:
+    return " to ".join(dict.fromkeys([f"{low:.{digits}g}", f"{high:.{digits}g}"]))
 
 
 def usable_device(name: Any) -> torch.device:

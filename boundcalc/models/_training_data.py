@@ -38,8 +38,12 @@ def channels(data: Dataset, *, unequal_lengths: bool = False) -> tuple[int, int]
     for name in ("u", "y"):
         peak = max(max(float(getattr(part, name).max()), -float(getattr(part, name).min())) for part in parts)
         if peak and not 1e-18 < peak < 1e18:
+            sizes = [abs(getattr(record, name)[0]).max(1) for record in data.records()]
+            sample = int(np.argmax([each.max() for each in sizes]))
             raise InputError(
-                f"{name} peaks at {peak:.3g}, and training in float32 needs 1e-18 to 1e18. Change its units."
+                f"{name} peaks at {peak:.3g}, at step {sizes[sample].argmax():,} of sample {sample} (both "
+                "from 0), and training in float32 needs 1e-18 to 1e18. Change its units or, if that value "
+                "marks an overload, correct it or leave it out with --rows."
             )
     return len(data.input_names), len(data.target_names)
 

@@ -23,6 +23,7 @@ class Provenance:
     validation: Fingerprints  # seen only to choose among candidate weights, or to draw the loss curve
     lowest_peaks: tuple[float, ...]  # for each channel, the least of the training samples' peaks of |u|
     highest_peaks: tuple[float, ...]
+    ranges: tuple[tuple[float, float], ...] = ()  # of each input channel, where they were kept
     # One a channel, or empty for a model from the first release.
     input_names: tuple[str, ...] = ()
     input_units: tuple[str, ...] = ()
@@ -42,6 +43,7 @@ class Provenance:
             validation=np.empty(0, np.uint64) if validation is None else validation.fingerprints(),
             lowest_peaks=tuple(peaks.min(0).tolist()),
             highest_peaks=tuple(peaks.max(0).tolist()),
+            ranges=input_ranges(training),
             traces=Traces.of([training] if validation is None else [training, validation], reserved),
             **{label: getattr(training, label) for label in LABELS},
         )
@@ -55,3 +57,9 @@ class Provenance:
 def input_peaks(data: Dataset) -> NDArray[np.floating]:
     """The peak of |u|, by sample and channel."""
     return np.maximum(abs(data.u.max(1)), abs(data.u.min(1)))
+
+
+def input_ranges(data: Dataset) -> tuple[tuple[float, float], ...]:
+    """The least and the greatest value of each input channel."""
+    ends = np.array([[part.u.min((0, 1)), part.u.max((0, 1))] for part in even_parts(data)])
+    return tuple(zip(ends.min((0, 1)).tolist(), ends.max((0, 1)).tolist(), strict=True))

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure, SubFigure
+from matplotlib.ticker import LogFormatter
 from scipy.signal import welch
 
 from boundcalc.core.arrays import Floats
@@ -183,6 +184,7 @@ class _Trace:
         unit = f"({self.unit})" if "/" in self.unit else self.unit or "1"
         axes.set(xlabel="frequency (Hz)", ylabel=_label("spectrum", f"{unit}/√Hz"))
         axes.margins(x=0)
+        axes.xaxis.set_minor_formatter(LogFormatter())  # '3 x 10^1' is too wide for this panel
 
 
 def _label(name: str, unit: str, width: int = 20) -> str:

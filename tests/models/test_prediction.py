@@ -170,6 +170,32 @@ def test_a_step_that_was_rounded_is_the_trained_step():
     )
 
 
+@pytest.mark.parametrize(
+    ("low", "high", "warns"), [(451, 549, False), (490, 510, False), (460, 551, True), (260, 340, True)]
+)
+def test_an_offset_does_not_hide_an_input_beyond_the_training_range(model, low, high, warns):
+    """A range of 500 +- 40 allows 500 +- 50."""
+
+    def ramp(*ends):
+        return replace(records(40), u=np.linspace(*ends, 40)[None, :, None])
+
+    model.provenance = Provenance.of(ramp(460, 540))
+    models.save(model, "model")
+    found = models.extrapolations(models.load("model"), ramp(low, high))
+    assert [f"from {low} to {high} here, and from 460 to 540" in each for each in found] == [True] * warns
+
+
+def test_a_missing_target_is_named(model, cli):
+    Path("some.csv").write_text("t,force,drift\n0,1,2\n0.05,0,3\n0.1,-1,4\n")
+    assert "Add a column for 'shear'" in cli("predict", "model", "some.csv", "--out", "p.csv").stderr
+
+
+def test_a_poor_fit_from_rest_suggests_a_warm_up(model, cli):
+    records(30).save("data.npz")
+    assert "give --warm-up" in cli("predict", "model", "data.npz").stderr
+    assert "give --warm-up" not in cli("predict", "model", "data.npz", "--warm-up", "5").stderr
+
+
 def test_only_a_readout_that_sees_t_minds_a_longer_record(model):
     paper = models.Oscillator(q=2)
     paper.provenance = model.provenance

@@ -124,6 +124,8 @@ def test_records_of_unequal_length_with_a_validation_file(record):
     data = Dataset.join([record.rows(0, 1800), record.rows(1800, 1805), record.rows(2000, 2500)])
     result = models.train(data, recipe="record", steps=150, validation=record.rows(2600))
     assert result.rows == {"training": 2300, "validation": 400}
+    assert "1 of 3 records are too short" in result.warnings[0]
+    assert "sample 1, of 5 steps" in result.warnings[0]
     assert result.validation_error < 0.02
     with pytest.raises(InputError, match="only --recipe record"):
         models.train(data)

@@ -366,10 +366,13 @@ def test_bad_options(options, message, small):
 
 
 def test_bad_data(small):
+    overloaded = small.y.copy()
+    overloaded[2, 7] = 9.9e37
     for data, validation, message in [
         (Dataset(small.u, None, 0.1), None, "no targets"),
         (small[:0], None, "needs a sample"),
         (Dataset(small.u * 1e30, small.y, 0.1), None, "Change its units"),
+        (Dataset(small.u, overloaded, 0.1), None, "at step 7 of sample 2 .* overload"),
         (small, small[:3], "3 validation sample"),
         (small[3:], Dataset(small.u[:3], small.y[:3], 0.2), "channels and step"),
     ]:

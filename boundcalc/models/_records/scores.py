@@ -22,11 +22,12 @@ _FIRST_ROWS = 2000
 def scores(objective: WindowObjective, weights: Tensor, model: Oscillator, data: Dataset) -> Scores:
     squares, error = objective.errors(weights, [objective.fitted])
     rows = {"training": int(timeline.lengths(objective.fitted.stretches).sum())}
+    unused = list(_unused(objective, data))
     if not (checks := objective.validation):
-        return Scores(error, None, rows, tuple(_faults(model, data, squares)))
+        return Scores(error, None, rows, (*unused, *_faults(model, data, squares)))
     held_squares, held_error = objective.errors(weights, checks)
     rows["validation"] = sum(int(timeline.lengths(check.stretches).sum()) for check in checks)
-    warnings = list(_faults(model, data, np.maximum(squares, held_squares)))
+    warnings = [*unused, *_faults(model, data, np.maximum(squares, held_squares))]
     # By both measures, so that a stretch which is only louder or quieter raises no alarm.
     if held_squares.mean() > max(_OVERFIT * squares.mean(), _CLOSE_FIT) and held_error > _OVERFIT * error > 0:
         warnings.append(
@@ -36,6 +37,16 @@ def scores(objective: WindowObjective, weights: Tensor, model: Oscillator, data:
         )
     rmse = tuple((np.sqrt(held_squares) * objective.scaling.y_scale).tolist())
     return Scores(error, held_error, rows, tuple(warnings), rmse, cross_validated=len(checks) > 1)
+
+
+def _unused(objective: WindowObjective, data: Dataset) -> Iterator[str]:
+    firsts = np.concatenate([check.stretches[:, 0] for check in (objective.fitted, *objective.validation)])
+    used = np.searchsorted(data.lengths.cumsum(), firsts, "right")
+    if len(unused := np.setdiff1d(np.arange(len(data)), used)):
+        yield (
+            f"{len(unused):,} of {len(data):,} records are too short to set a state and run on, and were not "
+            f"used. The first is sample {unused[0]}, of {data.lengths[unused[0]]:,} steps."
+        )
 
 
 def _faults(model: Oscillator, data: Dataset, squares: Doubles) -> Iterator[str]:

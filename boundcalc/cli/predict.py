@@ -53,6 +53,8 @@ def predict(
 
     oscillator = models.load(model)
     dataset, known = _read(data, warm_up, reading | {"like": oscillator.provenance})
+    if not isinstance(known, int):
+        warn("some targets after the warm-up are missing, so none is scored. --rows can leave a gap out.")
     if not (dataset.target_names or out or plot):
         raise InputError(f"{data[0]} has no targets to measure an error on. Add --out FILE or --plot FILE.")
     with progress("Predicting") as report:

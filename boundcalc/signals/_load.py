@@ -136,7 +136,11 @@ def _in_units_of(like: Any, path: str, contents: Contents) -> Contents:
 def _step(path: str, contents: Contents, dt: float | None, usual: float | None) -> float:
     if dt is None and usual and contents.timing.dt is None:
         dt = step_of(path, contents, usual)
-        warnings.warn(f"{path} states no time step, so {dt:g} s is assumed, as in training.", stacklevel=3)
+        warnings.warn(
+            f"{path} states no time step beyond doubt, so {dt:g} s is assumed, as in training. "
+            "If it has another, give --time or --dt.",
+            stacklevel=3,
+        )
     step = step_of(path, contents, dt)
     if dt is not None and not same_step(step, dt):
         raise InputError(

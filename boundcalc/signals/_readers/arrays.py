@@ -1,5 +1,6 @@
 """Datasets from named arrays."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -15,7 +16,14 @@ from boundcalc.signals._readers.axes import AXES, arrange, layout_fix
 from boundcalc.signals._readers.contents import Choice, Contents, Timing, end_to_end
 from boundcalc.signals._readers.names import Channel, channel_of, natural_order, role_of, states_step
 from boundcalc.signals._readers.roles import assign_roles, find
-from boundcalc.signals._readers.settings import signal_unit, stated_steps, times_of, timing_by, with_own_times
+from boundcalc.signals._readers.settings import (
+    check_starts,
+    signal_unit,
+    stated_steps,
+    times_of,
+    timing_by,
+    with_own_times,
+)
 from boundcalc.signals._readers.times import agreed
 from boundcalc.signals._readers.variables import (
     Variable,
@@ -25,6 +33,8 @@ from boundcalc.signals._readers.variables import (
     numbered_records,
     numbers,
 )
+
+_NAMES = re.compile("(headers?|names|labels|columns)$")  # of a list that names a matrix's columns
 
 
 def read_arrays(path: str, variables: Variables, choice: Choice) -> Contents:
@@ -51,8 +61,11 @@ def _read(path: str, variables: Variables, choice: Choice) -> Contents:
     group, choice = _group(path, variables, choice), replace(choice, group=None)
     apart = (*LABELS, "lengths", "dt", group)
     names = [n for n, v in variables.items() if n in ("u", "y") or not (v.is_setting or n in apart)]
-    numeric = {i for i, name in enumerate(names) if variables[name].kind == "number"}
-    roles = assign_roles(path, "variable", names, numeric, choice)
+    # Such as 'u.time': a signal's own times, which must not pass for a channel of u.
+    asked = {*(choice.inputs or ()), *(choice.targets or ()), choice.time}
+    clocks = {n for n in names if "." in n and n not in asked and role_of(variables[n].leaf) == "time"}
+    numeric = {i for i, name in enumerate(names) if variables[name].kind == "number" and name not in clocks}
+    roles = assign_roles(path, "variable", ["" if n in clocks else n for n in names], numeric, choice)
     inputs, targets = ([names[i] for i in chosen] for chosen in (roles.inputs, roles.targets))
     if choice.inputs is None:
         inputs = _in_order(inputs)
@@ -86,10 +99,13 @@ def _read(path: str, variables: Variables, choice: Choice) -> Contents:
             )
         timing = timing_by(path, variables, time, times, choice, sure=roles.sure_of_time)
     timing = with_own_times(path, variables, list(arrays), time, timing, choice)
+    timing = agreed(path, timing, stated_steps(path, variables, list(arrays)))
+    if not choice.has_no_time:
+        check_starts(path, variables, list(arrays), timing.dt)
     contents = Contents(
         u,
         y,
-        agreed(path, timing, stated_steps(path, variables, list(arrays))),
+        timing,
         _channels(path, variables, "input", {name: signals[name] for name in inputs}),
         _channels(path, variables, "target", {name: signals[name] for name in targets}),
         labels,
@@ -100,14 +116,26 @@ def _read(path: str, variables: Variables, choice: Choice) -> Contents:
 def _columns(variables: Variables, choice: Choice) -> Variables | None:
     """In a file with just one matrix, such as data = [t u y], positions mean its columns."""
     signals = [name for name, variable in variables.items() if not variable.is_setting]
+    signals = [name for name in signals if variables[name].kind == "number"] or signals
     asked = [*(choice.inputs or ()), *(choice.targets or ()), choice.time]
     if len(signals) != 1 or choice.layout or not any(isinstance(each, int) and each > 0 for each in asked):
         return None
     matrix = variables[signals[0]]
     if matrix.kind != "number" or len(matrix.shape) != 2 or matrix.shape[0] < matrix.shape[1]:
         return None
-    columns = {f"column {i + 1}": held(column) for i, column in enumerate(matrix.read().T)}
-    return columns | {name: v for name, v in variables.items() if name != signals[0]}
+    others, count = {name: v for name, v in variables.items() if name != signals[0]}, matrix.shape[1]
+    lists = {name.casefold(): v.texts for name, v in others.items() if len(v.texts) == count}
+    names = next((lists[key] for key in lists if _NAMES.search(key)), None)
+    units = (
+        matrix.unit.split(",") if matrix.unit.count(",") == count - 1 else lists.get("units", [""] * count)
+    )
+    columns: Variables = {}
+    for i, column in enumerate(matrix.read().T):
+        name, unit = channel_of(names[i]) if names else ("", "")
+        if not name or name in columns or "/" in name:
+            name = f"column {i + 1}"
+        columns[name] = replace(held(column), unit=unit or units[i].strip())
+    return columns | {name: v for name, v in others.items() if name not in columns}
 
 
 def _in_order(names: list[str]) -> list[str]:

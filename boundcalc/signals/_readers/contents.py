@@ -47,7 +47,7 @@ class Timing:
     dt: float | None = None
     possible: tuple[float, ...] = ()
     question: str = ""  # for a caller who gave none of those
-    rounded_from: tuple[float, float] = (0, 0)  # the range of steps that its program would have printed alike
+    rounded_from: tuple[float, float] = (0, 0)  # the range of a caller's steps that the file may mean
     start: float | None = None  # the time of the first row that is kept, in seconds
 
 

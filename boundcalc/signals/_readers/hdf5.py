@@ -12,7 +12,7 @@ from boundcalc.core.errors import InputError, require_extra
 from boundcalc.signals._labels import LABELS
 from boundcalc.signals._readers.arrays import read_arrays
 from boundcalc.signals._readers.contents import Choice, Contents
-from boundcalc.signals._readers.names import states_step
+from boundcalc.signals._readers.names import channel_of, in_seconds, states_step
 from boundcalc.signals._readers.variables import Variable, Variables, check_size, held, kind_of, reading
 
 _FILLS, _PACKING = ("_fillvalue", "missing_value"), {"scale_factor": 1, "add_offset": 0}
@@ -52,13 +52,19 @@ def is_elsewhere(node: Any) -> bool:
 
 
 def _attributes(prefix: str, node: Any) -> Variables:
-    wanted = [key for key in node.attrs if states_step(key) or key in ("layout", "group", *LABELS)]
-    found = {key: held(_plain(node.attrs[key])) for key in wanted}
+    """Those that may say how to read the signals. A dataset's own `units` goes with its values."""
+    found: Variables = {}
     for key in node.attrs:
+        is_step = states_step(key) or states_step(key.rpartition("_")[0])  # as fs_val is
         is_own = hasattr(node, "dtype") and key.casefold() in _ABOUT_VALUES
-        if key.casefold().endswith(("unit", "units")) and not is_own:
-            found |= {key: unit} if (unit := held(_plain(node.attrs[key]))).kind == "text" else {}
-    return {prefix + key: variable for key, variable in found.items()}
+        if (
+            is_step
+            or key in ("layout", "group", "t0", *LABELS)
+            or ("unit" in (prefix + key).casefold() and not is_own)
+        ):
+            variable = held(_plain(node.attrs[key]))
+            found |= {prefix + key: variable} if variable.is_setting or key in ("group", "dt") else {}
+    return found
 
 
 def _datasets(path: str, name: str, node: Any) -> Variables:
@@ -71,6 +77,8 @@ def _datasets(path: str, name: str, node: Any) -> Variables:
     if has_fill and abs(float(node.fillvalue)) >= _LEAST_MARKER:
         stated.setdefault("_fillvalue", np.ravel(node.fillvalue))
     unit = ",".join(stated.get("units", stated.get("unit", np.empty(0))).astype(str))
+    if not unit and "long_name" in keys:  # as in 'Time (ms)'
+        unit = next(filter(in_seconds, [channel_of(str(_plain(node.attrs[keys["long_name"]])))[1]]), "")
 
     def read(values: Callable[[], Any]) -> NDArray[Any]:
         check_size(path, name, shape, node.dtype.itemsize)

@@ -1,5 +1,6 @@
 """What the lines above a file's numbers state: a step, a count, a unit."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 
@@ -7,6 +8,7 @@ from boundcalc.core.errors import InputError
 from boundcalc.signals._readers.contents import Timing
 from boundcalc.signals._readers.names import RATE_NAME, STEP_NAME, in_seconds, in_si, step_from
 
+_GIVE_DT = "Give the step in seconds with --dt (dt= in Python)."
 _NUMBER = r"(?:0,\d++|\d++\.?\d*+|\.\d++)(?:[ed][+-]?\d++)?"
 _IS = r"""["']?[ \t]*(?:[=:,;\t ]|\bis\b|\bof\b)[ \t"']*"""
 # These words count only with a unit, which tells a step from a rate.
@@ -14,11 +16,13 @@ _LOOSE_NAME = r"sampled (?:at|every)|sampling|spacing|(?<![a-z] )(?:step|interva
 _SETTING = re.compile(
     rf"\b(?P<name>{STEP_NAME}|{RATE_NAME}|(?P<loose>{_LOOSE_NAME}))".replace("_?", "[_ -]?")
     + r"(?:[_ ]*[(\[]?(?P<before>s|sec|ms|us|µs|k?hz)\b[)\]]?)?"
-    + rf"{_IS}(?P<value>{_NUMBER})(?: */ *(?P<over>{_NUMBER}))?(?![.,:'-]?\d| \d{{3}} *(?:hz|$))"
+    + rf"{_IS}(?P<value>{_NUMBER})(?: */ *(?P<over>{_NUMBER}))?(?![.,:'_-]?\d| \d{{3}} *(?:hz|$))"
     + r"(?: *[x×*·] *10 *(?:\^|\*\*|(?=-)) *[({]?(?P<power>[+-]?\d\d?)[)}]?)?"
-    + r"""[ \t,;"(\[]*(?P<after>[a-zµ/]+(?![a-z]*\s*[=:]))?""",
+    + r"""[ \t,;"(\[]*(?P<after>[a-zµ/]+(?![a-z]*"?\s*[=:]))?""",
     re.IGNORECASE,
 )
+_LONG_UNIT = re.compile(r"hours?|hrs?|min(ute)?s", re.IGNORECASE)  # as likely that of the test's length
+_NO_UNIT = re.compile(r"and|with|npts|ndata|units?", re.IGNORECASE)
 _COUNT = re.compile(
     r"\b(?:npts|ndata|(?:number|no\.?) of (?:data )?(?:data|points|values|samples|rows))"
     rf"{_IS}(\d++)(?![.,' ]\d)|\b(\d+) +points at\b",
@@ -40,17 +44,20 @@ _TIME_UNIT = re.compile(r"(?<![a-z] )\btime(?:[ _]units?\W+| *[(\[] *| +in +)(\w
 
 def stated_steps(path: str, lines: Sequence[str], *, beside_times: bool = False) -> dict[str, float]:
     """Steps in seconds, by where they stand. `beside_times` leaves out words that have other meanings too."""
-    steps: dict[str, float] = {}
+    return {where: step for where, step in _steps(path, lines, beside_times).items() if step}
+
+
+def _steps(path: str, lines: Sequence[str], beside_times: bool) -> dict[str, float | None]:
+    """None stands for a number that is followed by words which may change its meaning."""
+    steps: dict[str, float | None] = {}
     for number, match in _search(_SETTING, lines):
         name, after = match["name"], match["after"] or ""
-        if beside_times and (match["loose"] or re.fullmatch(r"(?i)ts|fs|.*(time|period)", name)):
+        if beside_times and _may_be_of_something_else(match):
             continue
-        if re.fullmatch(r"days?|hours?|hrs?|min(ute)?s|minute|years?|mhz|%", after, re.IGNORECASE):
-            continue  # as likely the length of the test
         if match["loose"]:
             after = match["before"] or after
             name = "dt" if in_seconds(after) else "fs"
-            if not after or not step_from(name, 1, after):
+            if not after or not step_from(name, 1, after) or _LONG_UNIT.fullmatch(after):
                 continue
         value, over = (
             float(re.sub("[dD]", "e", text.replace(",", ".")))
@@ -58,13 +65,21 @@ def stated_steps(path: str, lines: Sequence[str], *, beside_times: bool = False)
         )
         if not (0 < value < 1e300 and 0 < over < 1e300):
             raise InputError(f"{path}, line {number}: {name} is {value:g}, and must be above zero.")
-        unit = after if step_from(name, 1, after) else ""
-        if not unit and ("/" in after or re.fullmatch("(?i)x", after)):
-            continue  # a unit or a factor that we do not know
-        value *= 10.0 ** int(match["power"] or 0)
-        if step := step_from(name, value / over, unit or match["before"] or ""):
-            steps[f"{name} in line {number}" if f"line {number}" in steps else f"line {number}"] = step
+        unit = after if after and step_from(name, 1, after) and not _LONG_UNIT.fullmatch(after) else ""
+        unknown = after and not unit and not match["before"] and not _NO_UNIT.fullmatch(after)
+        goes_on = re.match(r" *(?:\d+ *(?:s|sec|ms|min)\b|%)", match.string[match.end() :])  # 1 min 30 s
+        value *= 10.0 ** int(match["power"] or 0) / over
+        step = step_from(name, value, unit or match["before"] or "", stated_time_unit(lines))
+        where = f"{name} in line {number}" if f"line {number}" in steps else f"line {number}"
+        steps[where] = None if unknown or goes_on else step
     return steps
+
+
+def _may_be_of_something_else(setting: re.Match[str]) -> bool:
+    """As are 'Ts', 'solver time step', and a rate that is followed by 'decimated by 10'."""
+    before, rest = setting.string[: setting.start()], setting.string[setting.end() :]
+    qualified = re.search("(?i)[a-z] +$", before) or re.match(r"(?i)[ ,(]*[a-z]+ +[a-z\d]", rest)
+    return bool(qualified or setting["loose"] or re.fullmatch(r"(?i)ts|fs|.*(time|period)", setting["name"]))
 
 
 def steps_or_doubt(
@@ -82,11 +97,13 @@ def steps_or_doubt(
     )
     sure = {where: step for where, step in thousands.items() if decimals.get(where) == step}
     if not (unsure := [where for where in thousands if where in decimals and where not in sure]):
-        return sure, None
+        unclear = [where for where, step in _steps(path, lines, beside_times).items() if step is None]
+        question = f"{path}, {''.join(unclear[:1])}: the unit of this step is not clear. {_GIVE_DT}"
+        return sure, Timing(question=question, rounded_from=(0, math.inf)) if unclear else None
     one, other = thousands[unsure[0]], decimals[unsure[0]]
     question = (
         f"{path}, {unsure[0]} is ambiguous: the step is {one:g} s if the mark in its number is for "
-        f"thousands, and {other:g} s if it is for decimals. Give the right one with --dt (dt= in Python)."
+        f"thousands, and {other:g} s if it is for decimals. {_GIVE_DT}"
     )
     return sure, Timing(None, (one, other), question)
 
@@ -123,7 +140,9 @@ def mentioned_units(lines: Sequence[str]) -> list[str]:
 
 def stated_time_unit(lines: Sequence[str]) -> str:
     matches = (match for _, match in _search(_TIME_UNIT, lines) if in_seconds(match[1]))
-    return next((match[1] for match in matches if not _HAS_VALUE.match(match.string, match.end())), "")
+    named = (match[1] for match in matches if not _HAS_VALUE.match(match.string, match.end()))
+    listed = (word for _, match in _search(_UNITS, lines) for word in re.split("[,;\t]", match[1]))
+    return next(named, "") or next((word.strip() for word in listed if in_seconds(word)), "")
 
 
 def _one_of(units: list[str]) -> str:

@@ -55,6 +55,12 @@ def read_labview(path: str, text: str, choice: Choice) -> Contents:
     steps = {file.number(segment, "Delta_X", i) for segment in file.segments for i in used}
     if len(steps) > 1:
         raise InputError(f"{path}: the channels or segments differ in Delta_X. Choose channels of one rate.")
+    starts = [file.number(first, "X0", i) or 0 for i in used]
+    if not choice.has_no_time and max(starts) - min(starts) > (next(iter(steps)) or 0) / 2:
+        raise InputError(
+            f"{path}: the channels differ in X0, so they do not start together. To pair their rows as they "
+            "are, give --time none and --dt (time='none' and dt= in Python)."
+        )
     if file.has_times or choice.time is not None or (dt := steps.pop()) in (None, 1):  # 1 stands for unknown
         return contents
     if dt is None or dt <= 0:

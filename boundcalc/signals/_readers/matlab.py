@@ -13,7 +13,7 @@ from boundcalc.signals._readers.arrays import read_arrays
 from boundcalc.signals._readers.contents import Choice, Contents
 from boundcalc.signals._readers.hdf5 import is_elsewhere, nodes, opened
 from boundcalc.signals._readers.names import role_of
-from boundcalc.signals._readers.variables import Variable, Variables, check_size, held, reading
+from boundcalc.signals._readers.variables import Variable, Variables, check_size, held, is_unit, reading
 
 _NUMBERS = {"double", "single", "logical"} | {f"{u}int{n}" for u in ("", "u") for n in (8, 16, 32, 64)}
 
@@ -30,7 +30,7 @@ def read_matlab(path: str, choice: Choice) -> Contents:
 
 def _outermost(variables: Variables, choice: Choice) -> Variables:
     """Structs within structs hold settings, unless they are asked for or no signal lies outside them."""
-    outer = {path: variable for path, variable in variables.items() if path.count("/") < 2}
+    outer = {path: v for path, v in variables.items() if path.count("/") < 2 or is_unit(path, v)}
     signals = [path for path, v in outer.items() if v.kind == "number" and math.prod(v.shape) > 1]
     return (
         variables
@@ -106,7 +106,8 @@ def _version_73(path: str, root: Any) -> Variables:
             return Variable((), "link to another file")
         if node.attrs.get("MATLAB_empty"):
             return held(np.empty((0, 0)))
-        label = node.attrs.get("MATLAB_class", "double")
+        # A field of a struct array has no class, and refers to each element's value as a cell array does.
+        label = node.attrs.get("MATLAB_class", "cell" if node.dtype.kind == "O" else "double")
         kind = _kind(label.decode() if isinstance(label, bytes) else str(label))
         return Variable(node.shape[::-1], kind, partial(read, node, kind))
 

@@ -12,6 +12,9 @@ _SECONDS = {"s": 1.0, "sec": 1.0, "secs": 1.0, "second": 1.0, "seconds": 1.0, "m
 _SECONDS |= {"ms": 1e-3, "msec": 1e-3, "milliseconds": 1e-3, "us": 1e-6, "μs": 1e-6, "ns": 1e-9}
 _SECONDS |= {"millis": 1e-3, "micros": 1e-6, "microseconds": 1e-6, "usec": 1e-6}
 _SECONDS |= {"mins": 60.0, "minutes": 60.0, "hr": 3600.0, "hrs": 3600.0, "hours": 3600.0, "nanoseconds": 1e-9}
+_SECONDS |= {f"milli{word}": 1e-3 for word in ("sec", "secs", "second")}
+_SECONDS |= {f"micro{word}": 1e-6 for word in ("sec", "secs", "second")}
+_SECONDS |= {"sekunden": 1.0, "secondes": 1.0, "segundos": 1.0, "secondi": 1.0}
 _SECONDS |= {"с": 1.0, "сек": 1.0, "мс": 1e-3, "秒": 1.0}
 _METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254, "ft": 0.3048}
 _GRAVITIES = {"g": 1.0, "g's": 1.0, "%g": 0.01, "mg": 0.001}
@@ -37,7 +40,17 @@ LIKE_SAMPLE = r"(experiment|episode|trajectory)(_?(id|no|number|index))?"
 STEP_NAME = r"dt|ts|delta_?t|time_?(step|increment|interval)|sampl(e|ing)_?(interval|period|time|step)"
 RATE_NAME = r"fs|sampl(e|ing)_?(rate|freq|frequency)"
 _WIDE_BRACKETS = str.maketrans("（）［］", "()[]")
-_HERTZ = {"hz": 1.0, "khz": 1e3, "s/s": 1.0, "ks/s": 1e3, "sps": 1.0, "samples/s": 1.0, "1/s": 1.0}
+_HERTZ = {
+    "hz": 1.0,
+    "khz": 1e3,
+    "s/s": 1.0,
+    "ks/s": 1e3,
+    "sps": 1.0,
+    "ksps": 1e3,
+    "hertz": 1.0,
+    "samples/s": 1.0,
+    "1/s": 1.0,
+}
 _HERTZ |= {f"{what}/{per}": 1 / _SECONDS[per] for what in ("", "1", "samples") for per in _SECONDS}
 
 
@@ -75,8 +88,23 @@ def role_of(label: str) -> str | None:
     return _role_of_name(name) or ("time" if name and unit in ("s", "sec", "ms") else None)
 
 
+def stem_for(label: str, signal: str) -> str:
+    """The rest of a label that is named after a signal: 't', of 't_val' for 'u_val' or of 't_y' for 'y'."""
+    name, whole = split_unit(label)[0], split_unit(signal)[0]
+    tags = (
+        f"_{whole}",
+        whole[whole.find("_") :] if "_" in whole else "",
+        whole[1:] * (len(whole) > 3 and whole[0] in "uy"),
+    )
+    return next((name.removesuffix(tag) for tag in tags if tag and name.endswith(tag)), "")
+
+
+def is_time_of(label: str, signal: str) -> bool:
+    return _role_of_name(stem_for(label, signal)) == "time" and not label.startswith("T_")  # a temperature
+
+
 def in_seconds(unit: str) -> float | None:
-    return _SECONDS.get(_folded(unit))
+    return _SECONDS.get(_folded(unit).strip(" []()"))
 
 
 def in_si(unit: str) -> float | None:
@@ -106,7 +134,7 @@ def step_from(label: str, value: float, unit: str = "", time_unit: str = "") -> 
     unit = unit or ("hz" if parts["rate"] else _folded(time_unit) or "s")
     if unit in _HERTZ:  # the unit decides, since loggers write 'sampling rate: 10 ms'
         return 1 / (value * _HERTZ[unit])
-    return value * _SECONDS[unit] if unit in _SECONDS else None
+    return value * size if (size := in_seconds(unit)) else None
 
 
 def _step_parts(label: str) -> re.Match[str] | None:

@@ -10,7 +10,15 @@ import numpy as np
 
 from boundcalc.core.errors import InputError, hint
 from boundcalc.signals._readers.contents import Choice
-from boundcalc.signals._readers.names import LIKE_SAMPLE, LIKE_TIME, channel_of, listing, role_of, split_unit
+from boundcalc.signals._readers.names import (
+    LIKE_SAMPLE,
+    LIKE_TIME,
+    channel_of,
+    is_time_of,
+    listing,
+    role_of,
+    split_unit,
+)
 
 
 @dataclass
@@ -66,7 +74,10 @@ def assign_roles(path: str, noun: str, labels: Sequence[str], numeric: set[int],
         return found[0]
 
     if choice.time is None:
+        own = [i for i in named if roles.inputs and is_time_of(labels[i], labels[roles.inputs[0]])]
         roles.time = next(iter(having("time")), None)
+        if own and (roles.time is None or "input" in named.values()):  # t is then that of u, and not u_val
+            roles.time, roles.sure_of_time = own[0], False
         if roles.time is None:
             roles.time, roles.sure_of_time = resembling(LIKE_TIME, numeric), False
     if roles.sample is None:
@@ -85,6 +96,8 @@ def assign_roles(path: str, noun: str, labels: Sequence[str], numeric: set[int],
     unknown = [i for i in named if named[i] is None and i in numeric]
     if not roles.inputs and len(unknown or unnamed) == 1:
         roles.inputs, unknown = unknown or unnamed, []
+        if (lone := channel_of(labels[roles.inputs[0]])[0]) in set(choice.usual[1]) - set(choice.usual[0]):
+            raise InputError(f"{path} has the target {lone!r}, but no input. Add {listing(choice.usual[0])}.")
     pairs = [(i, j) for i in unknown[:100] for j in unknown[:100] if _pair_up(labels[i], labels[j])]
     if not roles.inputs and not roles.targets and choice.targets is None and len(pairs) == 1:
         roles.inputs, roles.targets = [pairs[0][0]], [pairs[0][1]]

@@ -58,7 +58,19 @@ def read_table(path: str, table: Table, choice: Choice) -> Contents:
     )
     assert u is not None
     channels, p = _channels(table, roles), len(roles.inputs)
-    return Contents(u, y, agreed(path, timing, stated), channels[:p], channels[p:], group, columns.lengths)
+    return Contents(u, y, _settled(path, timing, stated), channels[:p], channels[p:], group, columns.lengths)
+
+
+def _settled(path: str, timing: Timing, stated: dict[str, float]) -> Timing:
+    """A title may describe the data as it was before resampling, so a caller's dt can side with the times."""
+    try:
+        both = agreed(path, timing, stated)
+    except InputError as error:
+        if timing.dt is None:
+            raise
+        question = f"{error} If the times are right, --dt {timing.dt:g} (dt= in Python) says so."
+        return Timing(None, (timing.dt,), question)
+    return timing if timing.dt and both.dt and same_step(timing.dt, both.dt) else both
 
 
 def _cells(table: Table, column: int) -> set[str]:
@@ -181,6 +193,8 @@ def _setting(columns: Columns, column: int) -> float:
 def _check_count(columns: Columns) -> None:
     if stated := header.stated_count(columns.table.title):
         (line, count), lengths = stated, columns.lengths
+        if "samples" in columns.table.title[line - 1].lower() and count < lengths.sum() / 10:
+            return  # specimens
         if (
             count not in (lengths.sum(), len(lengths) if len(lengths) > 1 else None)
             and (lengths != count).any()

@@ -74,6 +74,13 @@ def simultaneous(path: str, clocks: dict[str, Timing]) -> Timing:
         return next(iter(clocks.values()))
     agreed(path, Timing(), steps)
     first = clocks[next(iter(steps))]
+    for timing in clocks.values():
+        if (
+            timing.question
+            and timing.possible
+            and not any(same_step(first.dt or 0, x) for x in timing.possible)
+        ):
+            raise InputError(timing.question)
     if starts and np.ptp(list(starts.values())) > min(steps.values()) / 2:
         found = ", ".join(f"{start:.15g} s by {where}" for where, start in starts.items())
         raise InputError(

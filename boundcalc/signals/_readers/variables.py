@@ -43,7 +43,16 @@ class Variable:
 
     @property
     def text(self) -> str:
-        return ",".join(self.read().astype(str).ravel()) if self.kind == "text" else ""
+        return ",".join(self.texts)
+
+    @property
+    def texts(self) -> list[str]:
+        """Of characters, or of a cell array that holds nothing else."""
+        if self.kind != "cell":
+            return self.read().astype(str).ravel().tolist() if self.kind == "text" else []
+        cells = [np.ravel(cell) for cell in self.read().ravel(order="F")]
+        words = all(cell.dtype.kind == "U" or not cell.size for cell in cells)
+        return ["".join(cell.astype(str)) for cell in cells] if words else []
 
 
 Variables = dict[str, Variable]  # a reader names them by their paths, such as 'test/u'
@@ -56,6 +65,11 @@ def kind_of(dtype: np.dtype[Any]) -> str:
 def held(array: NDArray[Any]) -> Variable:
     """An array that is in memory. One of objects is a MATLAB cell array."""
     return Variable(array.shape, "cell" if array.dtype.kind == "O" else kind_of(array.dtype), lambda: array)
+
+
+def is_unit(path: str, variable: Variable) -> bool:
+    """Such as 'u_unit' or 'units/u'."""
+    return variable.kind == "text" and "unit" in path.casefold()
 
 
 def numbers(path: str, variables: Variables, name: str, *, keep_gaps: bool = False) -> Floats:
@@ -86,15 +100,21 @@ def by_short_names(variables: Variables, choice: Choice) -> tuple[Variables, Cho
         return next((path for path in paths if path in variables), "")
 
     leaves = {path: path.rpartition("/")[2] for path in variables}
-    uses = Counter(leaves.values())
+    of_units = {path for path, v in variables.items() if is_unit(path.rpartition("/")[0], v)}
+    uses = Counter(leaf for path, leaf in leaves.items() if path not in of_units)
     inputs, targets = (choice.inputs, choice.targets or ()) if choice.inputs else choice.usual
     first = next(iter(inputs), None)
     home = path_of(first) or next((path for path in leaves if leaves[path] == first and uses[first] == 1), "")
     signals = Counter(leaves[path] for path in {*map(path_of, (*inputs, *targets))} if path)
-    nearest = {leaves[path]: path for path in sorted(variables, key=len) if is_above(path, home)}
+    in_full = of_units | {path_of(name) for role in choice.usual for name in role}
+    nearest = {
+        leaves[path]: path
+        for path in sorted(variables, key=len)
+        if is_above(path, home) and path not in of_units
+    }
     names = {
         path: leaf
-        if uses[leaf] == 1 or (nearest.get(leaf) == path and signals[leaf] < 2)
+        if path not in in_full and (uses[leaf] == 1 or (nearest.get(leaf) == path and signals[leaf] < 2))
         else path.replace("/", ".")
         for path, leaf in leaves.items()
     }
@@ -125,6 +145,7 @@ def numbered_records(variables: Variables, choice: Choice) -> list[Variables]:
         return []
     members = alike.pop()[1]  # without an input among them, the groups may as well be channels
     asked = {*(choice.inputs or choice.usual[0])}
+    asked |= {str(name).replace(".", "/") for name in asked}
     if not (asked & members or (not choice.inputs and "input" in map(role_of, members))):
         return []
     return [common | runs[name] for name in sorted(runs, key=natural_order)]

@@ -163,7 +163,8 @@ def train(
             checkpoint=kept,
         )
         closing = objective.closing_seconds(start) if budget else 0.0
-        model = objective.model(weights := run.finish(progress, reserve=closing))
+        weights = RECIPES[recipe].finished(objective, run.finish(progress, reserve=closing))
+        model = objective.model(weights)
     model.provenance = provenance
     scores = RECIPES[recipe].scores(task, objective, weights, model)
     result = Training(

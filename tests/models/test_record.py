@@ -167,6 +167,36 @@ def test_the_mean_of_members_is_the_mean_of_their_outputs():
     torch.testing.assert_close(joint, sum(outputs(sizes, member) for member in each) / 3)
 
 
+@pytest.mark.parametrize(
+    ("rows", "limits", "sources"),
+    [
+        (3000, [9, 9, 9, 9, 9], [0, 1, 2, 3, 4]),
+        (3000, [9, 1.1, 9, 1.9, 9], [0, 0, 2, 2, 4]),
+        (3000, [1.6, 1.4, 1.6, 9, 1.6], [0, 0, 2, 3, 4]),  # at gains of 2 and 1.75, too few would be left
+        (3000, [1.1, 1.1, 1.1, 9, 9], [0, 1, 2, 3, 4]),
+        (600, [9, 1.1, 1.1, 9, 9, 9, 9, 1.1, 9, 9], [0, 6, 2, 3, 4, 5, 6, 7, 8, 9]),  # k and k + 5 share rows
+    ],
+)
+def test_members_that_overflow_first_are_replaced(rows, limits, sources, record, monkeypatch):
+    """Member k is x'' = -x - x' + u + 1e6 relu(u - limit)^2 + relu(x - 50)^2, and |u| is about 1."""
+
+    def planted(run, *_, **__):
+        sizes = run.objective.sizes
+        weights, r = np.zeros((len(limits), members.estimator(sizes).stop), np.float32), sizes.r
+        for k, (member, limit) in enumerate(zip(weights, limits, strict=True)):
+            W1, W2 = (layer.matrix(member) for layer in sizes.field)
+            W1[0, [0, r, 2 * r]], W1[-1, [2 * r, -1]], W1[-2, [0, -1]] = (-1, -1, 1), (1, -limit), (1, -50)
+            W2[0, [0, -2, -3]] = 1, 1e6, 1  # the last column is the bias
+            sizes.readout[0].matrix(member)[0, 0], sizes.readout[1].matrix(member)[0, 0] = 1, 1 + k
+        return torch.from_numpy(weights.ravel())
+
+    monkeypatch.setattr(loop.Run, "finish", planted)
+    data = replace(record, u=(-1.0) ** (np.arange(3000) // 5)[None, :, None]).rows(0, rows)
+    model = models.train(data, recipe="record", steps=1, budget=250 if rows == 3000 else 100).model
+    gains = model.Pi.layers[-1].weight.detach().numpy()[0, : len(limits)]
+    assert gains / gains[0] == pytest.approx(1 + np.array(sources))
+
+
 def test_windows_stay_inside_their_records_and_cover_them():
     records = np.array([[0, 100], [100, 110], [150, 200]])
     found = timeline.windows(records, np.arange(160) / 160, 30)

@@ -91,6 +91,10 @@ class Recipe(ABC):
         held_out = (np.random.default_rng([seed, 2]).permutation(total) < count)[groups]
         return data[~held_out], data[held_out]
 
+    def finished(self, objective: Any, weights: Tensor) -> Tensor:
+        """The parameters to make the model from, given those that the run selected."""
+        return weights
+
     def scores(self, task: Task, objective: Any, weights: Tensor, model: Oscillator) -> Scores:
         """How well the finished `model` does, which `objective` made from the parameters `weights`."""
 

@@ -100,6 +100,9 @@ class Record(Recipe):
         start = np.concatenate([members.start(sizes, seed, slowest, objective.whitening) for seed in seeds])
         return Plan(objective, torch.from_numpy(start), schedule)
 
+    def finished(self, objective: WindowObjective, weights: Tensor) -> Tensor:
+        return objective.without_fragile_members(weights)
+
     def scores(self, task: Task, objective: WindowObjective, weights: Tensor, model: Oscillator) -> Scores:
         return scores(objective, weights, model, task.data)
 

@@ -22,6 +22,7 @@ from boundcalc.signals import Dataset
 _PLACES = 1 << 16  # at which a window can lie
 _SETTLING = 200  # of Heun's steps
 _TILE = 16
+_GAINS = (2, 1.75, 1.5, 1.25)  # on u about its mean, to find the members that overflow first
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,11 @@ class WindowObjective:
             Check(check.members, timeline.cut(check.stretches, 8 * window, 4 * _TILE))
             for check in validation or [self.fitted]
         ]
+        self._probes = [
+            Check(check.members, timeline.cut(training[check.members[0]], 8 * window, 64 * _TILE))
+            for check in self._checks
+            if len(check.members) > 1
+        ]
         # As many windows as cost the same. A tile costs the same however full it is.
         rows = sum(_tile_rows(check) for check in self._checks)
         self.checked_samples = math.ceil(rows * stride / window / len(training))
@@ -127,7 +133,31 @@ class WindowObjective:
         began = time.monotonic()
         self._squares(weights, [trial])
         rows = sum(map(_tile_rows, [self.fitted, *self.validation, *self._checks]))
+        rows += len(_GAINS) * sum(map(_tile_rows, self._probes))
         return 0.1 + 2 * (time.monotonic() - began) * rows / _tile_rows(trial)
+
+    def without_fragile_members(self, weights: Tensor) -> Tensor:
+        """The mean overflows when any member does, so the sturdier half may stand in for the others.
+
+        Only members with the same training rows replace one another, which keeps validation honest.
+        """
+        each, result = self._members(weights), weights.view(len(self.training), -1).clone()
+        for probe in self._probes:
+            for gain in _GAINS:
+                sturdy = [k for k in probe.members if self._stays_finite(each[k], probe.stretches, gain)]
+                if 2 * len(sturdy) >= len(probe.members):
+                    fragile = [k for k in probe.members if k not in sturdy]
+                    result[fragile] = result[sturdy[: len(fragile)]]
+                    break
+        return result.flatten()
+
+    @torch.no_grad()
+    def _stays_finite(self, member: Sequence[Tensor], stretches: Stretches, gain: float) -> bool:
+        for part in _tiles(stretches):
+            (rows, within), first = self._rows(part, 1), self._first_samples(part[:, 0])
+            if not self._outputs(member, gain * self._u[rows], first, 1)[within].isfinite().all():
+                return False
+        return True
 
     def model(self, weights: Tensor) -> RecordOscillator:
         """The members' mean, with zeros for its state of rest."""

@@ -1,6 +1,6 @@
 """The record recipe on five public data sets: test errors, and the time that training took.
 
-    python benchmarks/records.py FOLDER --budget 300              # the full protocol, in 90 minutes
+    python benchmarks/records.py FOLDER --budget 300              # the full protocol, in 70 minutes
     python benchmarks/records.py FOLDER --sets tanks --steps 500  # a fixed amount of work
 
 FOLDER holds the files that docs/records.md lists. Every set gets the same call: `train(recipe="record")`.
